@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * What the slots of a ring hold. Opcodes, send flags, access flags and
+ * statuses have the values of the verbs API.
+ */
+#ifndef ROVE_ABI_ENTRIES_H
+#define ROVE_ABI_ENTRIES_H
+
+#include <rdma/ib_user_verbs.h>
+
+#include "layout.h"
+
+#define ROVE_MAX_MESSAGE (1U << 31)
+
+enum rove_network {
+	ROVE_NETWORK_IPV4 = 1,
+	ROVE_NETWORK_IPV6 = 2,
+};
+
+/* A sockaddr_in or a sockaddr_in6, without their clashing headers. */
+struct rove_ip_address {
+	__u16 family;
+	__be16 port;
+	__u8 ipv4[4];
+	__u8 ipv6[16];
+	__u32 scope;
+};
+
+struct rove_address_vector {
+	__u8 port;
+	__u8 network;
+	__u8 mac[6];
+	__aligned_u64 gid[2];
+	__u32 flow_label;
+	__u8 source_gid_index;
+	__u8 hop_limit;
+	__u8 traffic_class;
+	__u8 reserved;
+	struct rove_ip_address source;
+	struct rove_ip_address destination;
+};
+
+ROVE_ASSERT_OFFSET(rove_address_vector, source, 32);
+ROVE_ASSERT_SIZE(rove_address_vector, 88);
+
+/*
+ * Describes the data that follows a request: `num_sge` scatter entries or,
+ * for an inline send or an atomic write, `length` bytes. It is posted with
+ * `remaining` equal to `length` and the position at zero.
+ */
+struct rove_payload {
+	__u32 length;
+	__u32 remaining;
+	__u32 position_sge;
+	__u32 num_sge;
+	__u32 position_offset;
+	__u32 reserved;
+};
+
+/* READ and WRITE. The kernel ignores the rest of the union. */
+struct rove_rdma_target {
+	__aligned_u64 address;
+	__u32 rkey;
+};
+
+struct rove_atomic_target {
+	__aligned_u64 address;
+	__aligned_u64 compare_or_add;
+	__aligned_u64 swap;
+	__u32 rkey;
+};
+
+struct rove_flush_target {
+	__aligned_u64 address;
+	__u32 length;
+	__u32 rkey;
+	__u8 placement;
+	__u8 selectivity;
+};
+
+struct rove_datagram_target {
+	__u32 qp_num;
+	__u32 qkey;
+	__u32 unused;
+	__u32 ah_index; /* zero selects `vector` */
+	__u8 gap[16];
+	struct rove_address_vector vector;
+};
+
+struct rove_bind_target {
+	__aligned_u64 address;
+	__aligned_u64 length; /* zero unbinds, and leaves `mr_lkey` unread */
+	__u32 mr_lkey;
+	__u32 old_rkey;
+	__u32 new_rkey; /* only the low byte counts */
+	__u32 access;
+};
+
+struct rove_send_wqe {
+	__aligned_u64 wr_id;
+	__u32 unused;
+	__u32 opcode;
+	__u32 flags;
+	union {
+		__be32 immediate;
+		__u32 invalidate_rkey;
+	};
+	union {
+		struct rove_rdma_target rdma;
+		struct rove_atomic_target atomic;
+		struct rove_flush_target flush;
+		struct rove_datagram_target datagram;
+		struct rove_bind_target bind;
+	};
+	__aligned_u64 progress; /* posted as zero */
+	__aligned_u64 next_address; /* posted as the target's address */
+	__u8 kernel_scratch[20];
+	__u32 holds_read_credit; /* posted as zero */
+	struct rove_payload payload;
+	struct ib_uverbs_sge data[];
+};
+
+ROVE_ASSERT_OFFSET(rove_send_wqe, opcode, 12);
+ROVE_ASSERT_OFFSET(rove_send_wqe, rdma.address, 24);
+ROVE_ASSERT_OFFSET(rove_send_wqe, datagram.ah_index, 36);
+ROVE_ASSERT_OFFSET(rove_send_wqe, datagram.vector, 56);
+ROVE_ASSERT_OFFSET(rove_send_wqe, progress, 144);
+ROVE_ASSERT_OFFSET(rove_send_wqe, next_address, 152);
+ROVE_ASSERT_OFFSET(rove_send_wqe, payload, 184);
+ROVE_ASSERT_SIZE(rove_send_wqe, 208);
+
+struct rove_recv_wqe {
+	__aligned_u64 wr_id;
+	__aligned_u64 unused;
+	struct rove_payload payload;
+	struct ib_uverbs_sge data[];
+};
+
+ROVE_ASSERT_SIZE(rove_recv_wqe, 40);
+
+/*
+ * A completion is a struct ib_uverbs_wc. Its flags are the kernel's own, and
+ * this one has another value in the verbs API.
+ */
+#define ROVE_WC_WITH_INVALIDATE (1U << 2)
+
+ROVE_ASSERT_SIZE(ib_uverbs_wc, 48);
+
+#endif

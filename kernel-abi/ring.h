@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * The ring contract. The layout is rxe's, unchanged since Linux 5.10.
+ *
+ * A ring is mapped memory with one producer and one consumer. User space
+ * produces on send, receive and shared receive queues, and the kernel produces
+ * on completion queues. Threads on one side exclude each other with a lock of
+ * that side's own.
+ *
+ * Indices are stored masked. The ring is empty when they are equal, and full
+ * when one more entry would make them so. It therefore holds `mask` entries,
+ * and the slot at `producer` is always the producer's to write.
+ *
+ * Each side writes only its own index, and two pairs order the slots:
+ *
+ *	producer				consumer
+ *
+ *	write slots
+ *	store-release `producer`  ----------->	load-acquire `producer`
+ *						read slots
+ *	load-acquire `consumer`	  <-----------	store-release `consumer`
+ *	write those slots again
+ *
+ * One store may pass any number of slots, and cannot be taken back. Until a
+ * slot comes back the consumer may also write to it: rxe keeps a request's
+ * progress there. The kernel frees a request's slot before it produces the
+ * completion, so whoever has seen a completion finds room for another request.
+ *
+ * The kernel reads a receive ring when a message arrives or the QP enters the
+ * error state. It reads a send ring after a doorbell: a POST_SEND command with
+ * no requests, which it refuses before RTS. Doorbells carry no index, so they
+ * need no order among themselves, and each is a full barrier.
+ *
+ * To resize a ring, the kernel moves the entries to a new one and sets both
+ * indices there. User space must keep off the ring until it has mapped the new
+ * one; the kernel never touches the old one again.
+ *
+ * The kernel cannot trust anything here. It must mask each index that it
+ * loads, and copy a slot before it validates it.
+ */
+#ifndef ROVE_ABI_RING_H
+#define ROVE_ABI_RING_H
+
+#include "layout.h"
+
+/* The indices have a pair of cache lines each. */
+struct rove_shared_ring {
+	__u32 slot_shift;
+	__u32 mask;
+	__u8 gap_after_geometry[120];
+	__u32 producer;
+	__u8 gap_after_producer[124];
+	__u32 consumer;
+	__u8 gap_after_consumer[124];
+	__u8 slots[];
+};
+
+ROVE_ASSERT_OFFSET(rove_shared_ring, mask, 4);
+ROVE_ASSERT_OFFSET(rove_shared_ring, producer, 128);
+ROVE_ASSERT_OFFSET(rove_shared_ring, consumer, 256);
+ROVE_ASSERT_OFFSET(rove_shared_ring, slots, 384);
+
+/* Where to map a ring from the command descriptor. It maps only once. */
+struct rove_ring_location {
+	__aligned_u64 offset;
+	__u32 size;
+	__u32 reserved;
+};
+
+ROVE_ASSERT_SIZE(rove_ring_location, 16);
+
+#endif

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <stdio.h>
+#include <string.h>
+
+#include "uverbs.h"
+
+/* Not the older command: inside the ioctl, newer kernels misread its parts. */
+int glue_get_context(struct ibv_context *context)
+{
+	struct uverbs_method method = { .object = UVERBS_OBJECT_DEVICE,
+					.id = UVERBS_METHOD_GET_CONTEXT };
+
+	uverbs_add_output(&method, UVERBS_ATTR_GET_CONTEXT_NUM_COMP_VECTORS,
+			  GLUE_DATA(context->num_comp_vectors));
+	return uverbs_call(context, &method);
+}
+
+/* What no RoCE device has, such as EE contexts, stays zero. */
+static struct ibv_device_attr
+device_attr(const struct ib_uverbs_query_device_resp *from)
+{
+	struct ibv_device_attr attr = {
+		.node_guid = from->node_guid,
+		.sys_image_guid = from->sys_image_guid,
+		.vendor_id = from->vendor_id,
+		.vendor_part_id = from->vendor_part_id,
+		.hw_ver = from->hw_ver,
+		.device_cap_flags = from->device_cap_flags,
+		.phys_port_cnt = from->phys_port_cnt,
+		.max_pkeys = from->max_pkeys,
+		.local_ca_ack_delay = from->local_ca_ack_delay,
+
+		.max_pd = (int)from->max_pd,
+		.max_mr = (int)from->max_mr,
+		.max_mr_size = from->max_mr_size,
+		.page_size_cap = from->page_size_cap,
+		.max_mw = (int)from->max_mw,
+
+		.max_cq = (int)from->max_cq,
+		.max_cqe = (int)from->max_cqe,
+		.max_srq = (int)from->max_srq,
+		.max_srq_wr = (int)from->max_srq_wr,
+		.max_srq_sge = (int)from->max_srq_sge,
+		.max_qp = (int)from->max_qp,
+		.max_qp_wr = (int)from->max_qp_wr,
+		.max_sge = (int)from->max_sge,
+		.max_sge_rd = (int)from->max_sge_rd,
+
+		.atomic_cap = from->atomic_cap,
+		.max_qp_rd_atom = (int)from->max_qp_rd_atom,
+		.max_qp_init_rd_atom = (int)from->max_qp_init_rd_atom,
+		.max_res_rd_atom = (int)from->max_res_rd_atom,
+
+		.max_ah = (int)from->max_ah,
+		.max_mcast_grp = (int)from->max_mcast_grp,
+		.max_mcast_qp_attach = (int)from->max_mcast_qp_attach,
+		.max_total_mcast_qp_attach =
+			(int)from->max_total_mcast_qp_attach,
+	};
+
+	snprintf(attr.fw_ver, sizeof(attr.fw_ver), "%hu.%hu.%hu",
+		 (uint16_t)(from->fw_ver >> 32), (uint16_t)(from->fw_ver >> 16),
+		 (uint16_t)from->fw_ver);
+	return attr;
+}
+
+/* The headers of rdma-core 33 have padding where phys_port_cnt_ex now is. */
+static void set_port_count(struct ibv_device_attr_ex *attr, uint32_t count)
+{
+	memcpy((char *)attr + offsetof(typeof(*attr), xrc_odp_caps) +
+		       sizeof(attr->xrc_odp_caps),
+	       &count, sizeof(count));
+}
+
+int glue_query_device(struct ibv_context *context,
+		      struct ibv_device_attr_ex *attr)
+{
+	struct ib_uverbs_ex_query_device request = { 0 };
+	struct ib_uverbs_ex_query_device_resp answer;
+	const struct ib_uverbs_odp_caps *odp = &answer.odp_caps;
+	const struct uverbs_command command = {
+		.id = IB_USER_VERBS_CMD_FLAG_EXTENDED |
+		      IB_USER_VERBS_EX_CMD_QUERY_DEVICE,
+		.request = GLUE_DATA(request),
+		.answer = GLUE_DATA(answer),
+	};
+	int err = uverbs_execute(context, &command);
+
+	if (err)
+		return err;
+
+	*attr = (struct ibv_device_attr_ex){
+		.orig_attr = device_attr(&answer.base),
+		.device_cap_flags_ex = answer.device_cap_flags_ex,
+		.odp_caps.general_caps = odp->general_caps,
+		.odp_caps.per_transport_caps = {
+			.rc_odp_caps = odp->per_transport_caps.rc_odp_caps,
+			.uc_odp_caps = odp->per_transport_caps.uc_odp_caps,
+			.ud_odp_caps = odp->per_transport_caps.ud_odp_caps,
+		},
+	};
+	set_port_count(attr, answer.base.phys_port_cnt);
+	return 0;
+}
+
+int glue_query_port(struct ibv_context *context, uint8_t port,
+		    struct ibv_port_attr *attr)
+{
+	struct ib_uverbs_query_port request = { .port_num = port };
+	struct ib_uverbs_query_port_resp answer;
+	const struct uverbs_command command = {
+		.id = IB_USER_VERBS_CMD_QUERY_PORT,
+		.request = GLUE_DATA(request),
+		.answer = GLUE_DATA(answer),
+	};
+	int err = uverbs_execute(context, &command);
+
+	if (err)
+		return err;
+
+	/*
+	 * The library has zeroed the structure, which may be shorter than our
+	 * headers say. A RoCE port has no subnet manager and no LIDs.
+	 */
+	attr->link_layer = answer.link_layer;
+	attr->flags = answer.flags;
+	attr->port_cap_flags = answer.port_cap_flags;
+	attr->state = answer.state;
+	attr->phys_state = answer.phys_state;
+	attr->active_width = answer.active_width;
+	attr->active_speed = answer.active_speed;
+	attr->active_mtu = answer.active_mtu;
+	attr->max_mtu = answer.max_mtu;
+	attr->max_msg_sz = answer.max_msg_sz;
+	attr->max_vl_num = answer.max_vl_num;
+	attr->gid_tbl_len = (int)answer.gid_tbl_len;
+	attr->pkey_tbl_len = answer.pkey_tbl_len;
+	attr->bad_pkey_cntr = answer.bad_pkey_cntr;
+	attr->qkey_viol_cntr = answer.qkey_viol_cntr;
+	return 0;
+}

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <string.h>
+
+#include "uverbs.h"
+
+/* The kernel's answers spell out a struct ibv_qp_cap, field by field. */
+#define CAP_OF(answer)                                       \
+	((struct ibv_qp_cap){                                \
+		.max_send_wr = (answer).max_send_wr,         \
+		.max_recv_wr = (answer).max_recv_wr,         \
+		.max_send_sge = (answer).max_send_sge,       \
+		.max_recv_sge = (answer).max_recv_sge,       \
+		.max_inline_data = (answer).max_inline_data, \
+	})
+
+int glue_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr,
+		   struct ibv_qp *qp, struct glue_data driver_answer)
+{
+	struct ib_uverbs_create_qp request = {
+		.user_handle = (uintptr_t)qp,
+		.qp_type = (uint8_t)attr->qp_type,
+		.sq_sig_all = !!attr->sq_sig_all,
+		.pd_handle = pd->handle,
+		.send_cq_handle = attr->send_cq->handle,
+		.recv_cq_handle = attr->recv_cq->handle,
+		.is_srq = !!attr->srq,
+		.srq_handle = attr->srq ? attr->srq->handle : 0,
+		.max_send_wr = attr->cap.max_send_wr,
+		.max_send_sge = attr->cap.max_send_sge,
+		.max_inline_data = attr->cap.max_inline_data,
+		.max_recv_wr = attr->srq ? 0 : attr->cap.max_recv_wr,
+		.max_recv_sge = attr->srq ? 0 : attr->cap.max_recv_sge,
+	};
+	struct ib_uverbs_create_qp_resp answer;
+	const struct uverbs_command command = {
+		.id = IB_USER_VERBS_CMD_CREATE_QP,
+		.request = GLUE_DATA(request),
+		.answer = GLUE_DATA(answer),
+		.driver_answer = driver_answer,
+	};
+	int err = uverbs_execute(pd->context, &command);
+
+	if (err)
+		return err;
+
+	attr->cap = CAP_OF(answer);
+	*qp = (struct ibv_qp){
+		.context = pd->context,
+		.pd = pd,
+		.handle = answer.qp_handle,
+		.qp_num = answer.qpn,
+		.qp_type = attr->qp_type,
+		.state = IBV_QPS_RESET,
+		.qp_context = attr->qp_context,
+		.send_cq = attr->send_cq,
+		.recv_cq = attr->recv_cq,
+		.srq = attr->srq,
+	};
+	pthread_mutex_init(&qp->mutex, NULL);
+	pthread_cond_init(&qp->cond, NULL);
+	return 0;
+}
+
+static struct ib_uverbs_qp_dest path_to_kernel(const struct ibv_ah_attr *path)
+{
+	struct ib_uverbs_qp_dest dest = {
+		.port_num = path->port_num,
+		.is_global = path->is_global,
+		.dlid = path->dlid,
+		.sl = path->sl,
+		.static_rate = path->static_rate,
+		.sgid_index = path->grh.sgid_index,
+		.flow_label = path->grh.flow_label,
+		.hop_limit = path->grh.hop_limit,
+		.traffic_class = path->grh.traffic_class,
+	};
+
+	memcpy(dest.dgid, &path->grh.dgid, sizeof(dest.dgid));
+	return dest;
+}
+
+static struct ibv_ah_attr path_from_kernel(const struct ib_uverbs_qp_dest *dest)
+{
+	struct ibv_ah_attr path = {
+		.port_num = dest->port_num,
+		.is_global = dest->is_global,
+		.dlid = dest->dlid,
+		.sl = dest->sl,
+		.static_rate = dest->static_rate,
+		.grh.sgid_index = dest->sgid_index,
+		.grh.flow_label = dest->flow_label,
+		.grh.hop_limit = dest->hop_limit,
+		.grh.traffic_class = dest->traffic_class,
+	};
+
+	memcpy(&path.grh.dgid, dest->dgid, sizeof(dest->dgid));
+	return path;
+}
+
+/* The attributes that have one name in the API, the command and the answer. */
+#define SHARED_ATTRS(from)                                                    \
+	.qp_state = (from).qp_state, .cur_qp_state = (from).cur_qp_state,     \
+	.port_num = (from).port_num, .pkey_index = (from).pkey_index,         \
+	.qkey = (from).qkey, .qp_access_flags = (from).qp_access_flags,       \
+	.dest_qp_num = (from).dest_qp_num, .path_mtu = (from).path_mtu,       \
+	.sq_psn = (from).sq_psn, .rq_psn = (from).rq_psn,                     \
+	.max_rd_atomic = (from).max_rd_atomic,                                \
+	.max_dest_rd_atomic = (from).max_dest_rd_atomic,                      \
+	.timeout = (from).timeout, .retry_cnt = (from).retry_cnt,             \
+	.min_rnr_timer = (from).min_rnr_timer, .rnr_retry = (from).rnr_retry, \
+	.path_mig_state = (from).path_mig_state,                              \
+	.alt_port_num = (from).alt_port_num,                                  \
+	.alt_pkey_index = (from).alt_pkey_index,                              \
+	.alt_timeout = (from).alt_timeout
+
+int glue_modify_qp(struct ibv_qp *qp, const struct ibv_qp_attr *attr, int mask)
+{
+	struct ib_uverbs_modify_qp request = {
+		SHARED_ATTRS(*attr),
+		.qp_handle = qp->handle,
+		.attr_mask = (uint32_t)mask,
+		.dest = path_to_kernel(&attr->ah_attr),
+		.alt_dest = path_to_kernel(&attr->alt_ah_attr),
+		.en_sqd_async_notify = attr->en_sqd_async_notify,
+	};
+	const struct uverbs_command command = {
+		.id = IB_USER_VERBS_CMD_MODIFY_QP,
+		.request = GLUE_DATA(request),
+	};
+
+	return uverbs_execute(qp->context, &command);
+}
+
+int glue_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
+		  struct ibv_qp_init_attr *init)
+{
+	struct ib_uverbs_query_qp request = { .qp_handle = qp->handle,
+					      .attr_mask = (uint32_t)mask };
+	struct ib_uverbs_query_qp_resp answer;
+	const struct uverbs_command command = {
+		.id = IB_USER_VERBS_CMD_QUERY_QP,
+		.request = GLUE_DATA(request),
+		.answer = GLUE_DATA(answer),
+	};
+	int err = uverbs_execute(qp->context, &command);
+
+	if (err)
+		return err;
+
+	*attr = (struct ibv_qp_attr){
+		SHARED_ATTRS(answer),
+		.cap = CAP_OF(answer),
+		.ah_attr = path_from_kernel(&answer.dest),
+		.alt_ah_attr = path_from_kernel(&answer.alt_dest),
+		.sq_draining = answer.sq_draining,
+	};
+	*init = (struct ibv_qp_init_attr){
+		.qp_type = qp->qp_type,
+		.sq_sig_all = answer.sq_sig_all,
+		.cap = attr->cap,
+		.qp_context = qp->qp_context,
+		.send_cq = qp->send_cq,
+		.recv_cq = qp->recv_cq,
+		.srq = qp->srq,
+	};
+	return 0;
+}
+
+int glue_destroy_qp(struct ibv_qp *qp)
+{
+	struct ib_uverbs_destroy_qp request = { .qp_handle = qp->handle };
+	struct ib_uverbs_destroy_qp_resp answer;
+	const struct uverbs_command command = {
+		.id = IB_USER_VERBS_CMD_DESTROY_QP,
+		.request = GLUE_DATA(request),
+		.answer = GLUE_DATA(answer),
+	};
+	int err = uverbs_destroy(qp->context, &command);
+
+	uverbs_await_events(&qp->mutex, &qp->cond, &qp->events_completed,
+			    answer.events_reported);
+	return err;
+}
+
+void glue_init_doorbell(struct glue_doorbell *doorbell, const struct ibv_qp *qp)
+{
+	const struct ib_uverbs_post_send command = {
+		.response = (uintptr_t)&doorbell->ignored_answer,
+		.qp_handle = qp->handle,
+		.wqe_size = sizeof(struct ib_uverbs_send_wr),
+	};
+
+	doorbell->header = (struct ib_uverbs_cmd_hdr){
+		.command = IB_USER_VERBS_CMD_POST_SEND,
+		.in_words = GLUE_DOORBELL_SIZE / sizeof(uint32_t),
+		.out_words = 1,
+	};
+	memcpy(doorbell->command, &command, sizeof(command));
+}
+
+/* Where write() failed for another reason, this fails the same way. */
+int glue_ring_by_ioctl(struct ibv_context *context,
+		       struct glue_doorbell *doorbell)
+{
+	struct ib_uverbs_post_send_resp ignored;
+	const struct uverbs_command command = {
+		.id = IB_USER_VERBS_CMD_POST_SEND,
+		.request = GLUE_DATA(doorbell->command),
+		.answer = GLUE_DATA(ignored),
+	};
+	struct glue_context *glue = to_glue_context(context);
+
+	if (!READ_ONCE(glue->write_refused) && errno == EACCES)
+		WRITE_ONCE(glue->write_refused, true);
+	return uverbs_execute(context, &command);
+}

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * Measures the loaded libibverbs on a scratch context, with no kernel.
+ *
+ * The library takes a provider's verbs as a table, sorted by name, into which
+ * each release inserts more. It copies most entries to public fields of the
+ * context, so a table of distinct markers shows which slot feeds which field.
+ * Two verbs have no such field, and are found by calling them.
+ */
+#include "layout.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SCRATCH_SIZE (GLUE_CONTEXT_ROOM + sizeof(struct ibv_context))
+
+#define VERB(name) (offsetof(struct glue_verbs, name) / sizeof(private_verb))
+
+/* Offsets from the ibv_context; the extension lies before it. */
+#define PLAIN(field) ((ptrdiff_t)offsetof(struct ibv_context, ops.field))
+#define EXTENDED(field)                                     \
+	((ptrdiff_t)offsetof(struct verbs_context, field) - \
+	 (ptrdiff_t)offsetof(struct verbs_context, context))
+
+static const ptrdiff_t public_fields[GLUE_VERB_COUNT] = {
+	[VERB(advise_mr)] = EXTENDED(advise_mr),
+	[VERB(alloc_mw)] = PLAIN(alloc_mw),
+	[VERB(alloc_pd)] = PLAIN(_compat_alloc_pd),
+	[VERB(async_event)] = PLAIN(_compat_async_event),
+	[VERB(attach_mcast)] = PLAIN(_compat_attach_mcast),
+	[VERB(bind_mw)] = PLAIN(bind_mw),
+	[VERB(create_ah)] = PLAIN(_compat_create_ah),
+	[VERB(create_cq)] = PLAIN(_compat_create_cq),
+	[VERB(create_qp)] = PLAIN(_compat_create_qp),
+	[VERB(create_qp_ex)] = EXTENDED(create_qp_ex),
+	[VERB(create_srq)] = PLAIN(_compat_create_srq),
+	[VERB(dealloc_mw)] = PLAIN(dealloc_mw),
+	[VERB(dealloc_pd)] = PLAIN(_compat_dealloc_pd),
+	[VERB(dereg_mr)] = PLAIN(_compat_dereg_mr),
+	[VERB(destroy_ah)] = PLAIN(_compat_destroy_ah),
+	[VERB(destroy_cq)] = PLAIN(_compat_destroy_cq),
+	[VERB(destroy_qp)] = PLAIN(_compat_destroy_qp),
+	[VERB(destroy_srq)] = PLAIN(_compat_destroy_srq),
+	[VERB(detach_mcast)] = PLAIN(_compat_detach_mcast),
+	[VERB(modify_qp)] = PLAIN(_compat_modify_qp),
+	[VERB(modify_srq)] = PLAIN(_compat_modify_srq),
+	[VERB(poll_cq)] = PLAIN(poll_cq),
+	[VERB(post_recv)] = PLAIN(post_recv),
+	[VERB(post_send)] = PLAIN(post_send),
+	[VERB(post_srq_recv)] = PLAIN(post_srq_recv),
+	[VERB(query_device_ex)] = EXTENDED(query_device_ex),
+	[VERB(query_qp)] = PLAIN(_compat_query_qp),
+	[VERB(query_srq)] = PLAIN(_compat_query_srq),
+	[VERB(reg_mr)] = PLAIN(_compat_reg_mr),
+	[VERB(req_notify_cq)] = PLAIN(req_notify_cq),
+	[VERB(resize_cq)] = PLAIN(_compat_resize_cq),
+};
+
+struct scratch {
+	const struct private_calls *calls;
+	char *extended;
+	struct ibv_context *context;
+};
+
+static struct ibv_context *find_context(char *extended,
+					const struct ibv_device *device)
+{
+	for (size_t offset = (size_t)-EXTENDED(advise_mr);
+	     offset <= GLUE_CONTEXT_ROOM; offset += sizeof(void *)) {
+		struct ibv_context *context = (void *)(extended + offset);
+		const size_t *size = (void *)(extended + offset + EXTENDED(sz));
+
+		if (context->device == device &&
+		    context->abi_compat == __VERBS_ABI_IS_EXTENDED &&
+		    *size == offset + sizeof(*context))
+			return context;
+	}
+	return NULL;
+}
+
+/* Slot n gets the marker n + 1, which nothing ever calls. */
+static void set_markers(const struct scratch *scratch)
+{
+	private_verb table[GLUE_MAX_SLOTS];
+
+	for (uintptr_t slot = 0; slot < GLUE_MAX_SLOTS; slot++)
+		table[slot] = (private_verb)(slot + 1);
+	scratch->calls->set_verbs(scratch->extended, table);
+}
+
+static int marked_slot(const struct scratch *scratch, ptrdiff_t field)
+{
+	uintptr_t marker;
+
+	memcpy(&marker, (char *)scratch->context + field, sizeof(marker));
+	return marker <= GLUE_MAX_SLOTS ? (int)marker - 1 : -1;
+}
+
+static int ignore_call(struct ibv_context *context)
+{
+	return 0;
+}
+
+static int count_call(struct ibv_context *context)
+{
+	context->num_comp_vectors++;
+	return 0;
+}
+
+static int called_slot(const struct scratch *scratch,
+		       int (*call)(struct ibv_context *context))
+{
+	private_verb table[GLUE_MAX_SLOTS];
+
+	for (int suspect = 0; suspect < GLUE_MAX_SLOTS; suspect++) {
+		for (int slot = 0; slot < GLUE_MAX_SLOTS; slot++)
+			table[slot] = (private_verb)ignore_call;
+		table[suspect] = (private_verb)count_call;
+		scratch->calls->set_verbs(scratch->extended, table);
+
+		scratch->context->num_comp_vectors = 0;
+		call(scratch->context);
+		if (scratch->context->num_comp_vectors)
+			return suspect;
+	}
+	return -1;
+}
+
+static int call_query_port(struct ibv_context *context)
+{
+	struct ibv_port_attr attr;
+
+	return (ibv_query_port)(context, 1, (void *)&attr);
+}
+
+static bool measure_slots(const struct scratch *scratch, int *slots)
+{
+	int previous = -1;
+
+	set_markers(scratch);
+	for (size_t verb = 0; verb < GLUE_VERB_COUNT; verb++)
+		if (public_fields[verb])
+			slots[verb] = marked_slot(scratch, public_fields[verb]);
+
+	/* This one shows nowhere, but has a single slot to be in. */
+	slots[VERB(create_cq_ex)] = slots[VERB(create_cq)] + 1;
+	if (marked_slot(scratch, EXTENDED(ibv_create_flow)) !=
+	    slots[VERB(create_cq_ex)] + 1)
+		return false;
+
+	slots[VERB(free_context)] = called_slot(scratch, ibv_close_device);
+	slots[VERB(query_port)] = called_slot(scratch, call_query_port);
+
+	for (size_t verb = 0; verb < GLUE_VERB_COUNT; verb++) {
+		if (slots[verb] <= previous)
+			return false;
+		previous = slots[verb];
+	}
+	return true;
+}
+
+static bool measure_qp_flags(size_t *found)
+{
+	const uint32_t flag = PRIVATE_QP_IS_EXTENDED;
+	int matches = 0;
+
+	for (size_t offset = GLUE_LATE_BUILDERS_OFFSET; offset < GLUE_QP_ROOM;
+	     offset += sizeof(private_verb)) {
+		struct glue_qp qp;
+
+		memset(&qp, 0, sizeof(qp));
+		memcpy(qp.room + offset, &flag, sizeof(flag));
+		if (ibv_qp_to_qp_ex(&qp.ibv) == &qp.ex) {
+			*found = offset;
+			matches++;
+		}
+	}
+	return matches == 1;
+}
+
+const char *glue_measure(const struct private_calls *calls,
+			 struct glue_layout *layout)
+{
+	struct private_device device = { .references = 1 };
+	struct scratch scratch = { .calls = calls };
+	const char *doubt = NULL;
+
+	scratch.extended =
+		calls->alloc_context(&device.ibv, -1, SCRATCH_SIZE, 0, 0);
+	if (!scratch.extended)
+		return "context";
+
+	/* Releasing a device that we misread could crash; leak instead. */
+	if (device.references != 2) {
+		free(scratch.extended);
+		return "device";
+	}
+
+	scratch.context = find_context(scratch.extended, &device.ibv);
+	if (!scratch.context)
+		doubt = "context";
+	else if (!measure_slots(&scratch, layout->slots))
+		doubt = "table of verbs";
+	else if (!measure_qp_flags(&layout->qp_flags_offset))
+		doubt = "queue pair";
+	else
+		layout->extension_size =
+			(size_t)((char *)scratch.context - scratch.extended);
+
+	calls->uninit_context(scratch.extended);
+	free(scratch.extended);
+	return doubt;
+}

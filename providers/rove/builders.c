@@ -1,0 +1,364 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * The ibv_wr_*() interface. Builders write straight into the ring, beyond the
+ * producer index, so a batch that fails or is aborted leaves no trace.
+ */
+#include "send.h"
+
+static inline struct rove_qp *from_ex(struct ibv_qp_ex *ex)
+{
+	return container_of(ex, struct rove_qp, glue.ex);
+}
+
+/* The first error is the one that ibv_wr_complete() returns. */
+static void __cold fail(struct rove_qp *qp, int err)
+{
+	if (!qp->sq.batch.err)
+		qp->sq.batch.err = err;
+	qp->sq.batch.wqe = NULL;
+}
+
+static void __cold fail_to_begin(struct rove_qp *qp, uint32_t opcode)
+{
+	if (!rove_may_post(&qp->sq, opcode))
+		fail(qp, rove_refuse_opcode(qp, opcode));
+	else if (qp->glue.ex.wr_flags & ~ROVE_KNOWN_FLAGS)
+		fail(qp, EINVAL);
+	else
+		fail(qp, ENOMEM);
+}
+
+/* Returns NULL if the batch has failed on this request. */
+static inline struct rove_send_wqe *begin(struct ibv_qp_ex *ex, uint32_t opcode)
+{
+	struct rove_qp *qp = from_ex(ex);
+	struct rove_send_queue *sq = &qp->sq;
+	const uint32_t next = rove_ring_next(&sq->ring, sq->batch.index);
+	struct rove_send_wqe *wqe = rove_ring_slot(&sq->ring, sq->batch.index);
+
+	if (unlikely(!rove_may_post(sq, opcode) ||
+		     ex->wr_flags & ~ROVE_KNOWN_FLAGS ||
+		     rove_ring_would_overrun(&sq->ring, next))) {
+		fail_to_begin(qp, opcode);
+		return NULL;
+	}
+
+	sq->batch.index = next;
+	sq->batch.wqe = wqe;
+	wqe->wr_id = ex->wr_id;
+	wqe->opcode = opcode;
+	/* The setter alone decides whether the data is inline. */
+	wqe->flags = ex->wr_flags & ROVE_PLAIN_FLAGS;
+	rove_clear_progress(wqe);
+	rove_set_payload(&wqe->payload, 0, 0);
+	return wqe;
+}
+
+static inline struct rove_send_wqe *begin_rdma(struct ibv_qp_ex *ex,
+					       uint32_t opcode, uint32_t rkey,
+					       uint64_t address)
+{
+	struct rove_send_wqe *wqe = begin(ex, opcode);
+
+	if (likely(wqe)) {
+		wqe->rdma.address = address;
+		wqe->rdma.rkey = rkey;
+		wqe->next_address = address;
+	}
+	return wqe;
+}
+
+/* For a request that the data setters must leave as it is. */
+static inline void seal(struct ibv_qp_ex *ex)
+{
+	from_ex(ex)->sq.batch.wqe = NULL;
+}
+
+static void wr_send(struct ibv_qp_ex *ex)
+{
+	begin(ex, IBV_WR_SEND);
+}
+
+static void wr_send_imm(struct ibv_qp_ex *ex, __be32 immediate)
+{
+	struct rove_send_wqe *wqe = begin(ex, IBV_WR_SEND_WITH_IMM);
+
+	if (likely(wqe))
+		wqe->immediate = immediate;
+}
+
+static void wr_send_inv(struct ibv_qp_ex *ex, uint32_t rkey)
+{
+	struct rove_send_wqe *wqe = begin(ex, IBV_WR_SEND_WITH_INV);
+
+	if (likely(wqe))
+		wqe->invalidate_rkey = rkey;
+}
+
+static void wr_rdma_read(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t address)
+{
+	begin_rdma(ex, IBV_WR_RDMA_READ, rkey, address);
+}
+
+static void wr_rdma_write(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t address)
+{
+	begin_rdma(ex, IBV_WR_RDMA_WRITE, rkey, address);
+}
+
+static void wr_rdma_write_imm(struct ibv_qp_ex *ex, uint32_t rkey,
+			      uint64_t address, __be32 immediate)
+{
+	struct rove_send_wqe *wqe =
+		begin_rdma(ex, IBV_WR_RDMA_WRITE_WITH_IMM, rkey, address);
+
+	if (likely(wqe))
+		wqe->immediate = immediate;
+}
+
+static inline void begin_atomic(struct ibv_qp_ex *ex, uint32_t opcode,
+				struct rove_atomic_target target)
+{
+	struct rove_send_wqe *wqe = begin(ex, opcode);
+
+	if (likely(wqe)) {
+		wqe->atomic = target;
+		wqe->next_address = target.address;
+	}
+}
+
+static void wr_atomic_cmp_swp(struct ibv_qp_ex *ex, uint32_t rkey,
+			      uint64_t address, uint64_t compare, uint64_t swap)
+{
+	begin_atomic(ex, IBV_WR_ATOMIC_CMP_AND_SWP,
+		     (struct rove_atomic_target){ address, compare, swap,
+						  rkey });
+}
+
+static void wr_atomic_fetch_add(struct ibv_qp_ex *ex, uint32_t rkey,
+				uint64_t address, uint64_t add)
+{
+	begin_atomic(ex, IBV_WR_ATOMIC_FETCH_AND_ADD,
+		     (struct rove_atomic_target){ address, add, 0, rkey });
+}
+
+static void wr_atomic_write(struct ibv_qp_ex *ex, uint32_t rkey,
+			    uint64_t address, const void *value)
+{
+	struct rove_send_wqe *wqe =
+		begin_rdma(ex, GLUE_WR_ATOMIC_WRITE, rkey, address);
+
+	if (unlikely(!wqe))
+		return;
+	memcpy(wqe->data, value, sizeof(uint64_t));
+	rove_set_payload(&wqe->payload, sizeof(uint64_t), 0);
+	seal(ex);
+}
+
+static void wr_flush(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t address,
+		     size_t length, uint8_t placement, uint8_t selectivity)
+{
+	struct rove_send_wqe *wqe = begin(ex, GLUE_WR_FLUSH);
+
+	if (unlikely(!wqe))
+		return;
+	wqe->flush = (struct rove_flush_target){ address, (uint32_t)length,
+						 rkey, placement, selectivity };
+	wqe->next_address = address;
+	/* The kernel takes the length from here, though no data follows. */
+	rove_set_payload(&wqe->payload, (uint32_t)length, 0);
+	seal(ex);
+	if (unlikely(length > ROVE_MAX_MESSAGE))
+		fail(from_ex(ex), EINVAL);
+}
+
+static void wr_bind_mw(struct ibv_qp_ex *ex, struct ibv_mw *mw, uint32_t rkey,
+		       const struct ibv_mw_bind_info *info)
+{
+	struct rove_send_wqe *wqe = begin(ex, IBV_WR_BIND_MW);
+
+	if (wqe && rove_set_bind(wqe, mw, rkey, info))
+		fail(from_ex(ex), EINVAL);
+	seal(ex);
+}
+
+static void wr_local_inv(struct ibv_qp_ex *ex, uint32_t rkey)
+{
+	struct rove_send_wqe *wqe = begin(ex, IBV_WR_LOCAL_INV);
+
+	if (likely(wqe))
+		wqe->invalidate_rkey = rkey;
+	seal(ex);
+}
+
+static void wr_send_tso(struct ibv_qp_ex *ex, void *header, uint16_t size,
+			uint16_t mss)
+{
+	fail(from_ex(ex), EINVAL);
+}
+
+static void wr_set_xrc_srqn(struct ibv_qp_ex *ex, uint32_t number)
+{
+	fail(from_ex(ex), EINVAL);
+}
+
+/* A datagram without an address would go where the slot's last one went. */
+static inline void await_address(struct ibv_qp_ex *ex)
+{
+	struct rove_qp *qp = from_ex(ex);
+
+	if (unlikely(qp->sq.batch.lacks_address))
+		fail(qp, EINVAL);
+	qp->sq.batch.lacks_address = true;
+}
+
+static void wr_send_datagram(struct ibv_qp_ex *ex)
+{
+	await_address(ex);
+	wr_send(ex);
+}
+
+static void wr_send_imm_datagram(struct ibv_qp_ex *ex, __be32 immediate)
+{
+	await_address(ex);
+	wr_send_imm(ex, immediate);
+}
+
+static void wr_set_ud_addr(struct ibv_qp_ex *ex, struct ibv_ah *ah,
+			   uint32_t qp_num, uint32_t qkey)
+{
+	struct rove_qp *qp = from_ex(ex);
+	struct rove_batch *batch = &qp->sq.batch;
+
+	if (unlikely(!batch->wqe || !ah || ex->qp_base.qp_type != IBV_QPT_UD)) {
+		fail(qp, EINVAL);
+		return;
+	}
+	rove_set_destination(batch->wqe, ah, qp_num, qkey);
+	batch->lacks_address = false;
+}
+
+static void wr_set_sge_list(struct ibv_qp_ex *ex, size_t count,
+			    const struct ibv_sge *list)
+{
+	struct rove_qp *qp = from_ex(ex);
+	struct rove_send_wqe *wqe = qp->sq.batch.wqe;
+
+	if (unlikely(!wqe))
+		return;
+	wqe->flags &= ROVE_PLAIN_FLAGS;
+	if (unlikely(count > qp->sq.max_sge ||
+		     !rove_set_sges(&wqe->payload, wqe->data, list,
+				    (uint32_t)count)))
+		fail(qp, EINVAL);
+}
+
+static void wr_set_sge(struct ibv_qp_ex *ex, uint32_t lkey, uint64_t address,
+		       uint32_t length)
+{
+	struct rove_send_wqe *wqe = from_ex(ex)->sq.batch.wqe;
+
+	if (unlikely(!wqe))
+		return;
+	wqe->flags &= ROVE_PLAIN_FLAGS;
+	wqe->data[0] = (struct ib_uverbs_sge){ address, length, lkey };
+	rove_set_payload(&wqe->payload, length, 1);
+	if (unlikely(length > ROVE_MAX_MESSAGE))
+		fail(from_ex(ex), EINVAL);
+}
+
+static void wr_set_inline_data_list(struct ibv_qp_ex *ex, size_t count,
+				    const struct ibv_data_buf *list)
+{
+	struct rove_qp *qp = from_ex(ex);
+	struct rove_send_wqe *wqe = qp->sq.batch.wqe;
+	uint32_t length = 0;
+	bool valid;
+
+	if (unlikely(!wqe))
+		return;
+
+	valid = BIT(wqe->opcode) & ROVE_INLINE_OPCODES;
+	for (size_t i = 0; valid && i < count; i++)
+		valid = rove_append_inline(&qp->sq, wqe, &length, list[i].addr,
+					   list[i].length);
+
+	wqe->flags |= IBV_SEND_INLINE;
+	rove_set_payload(&wqe->payload, length, 0);
+	if (unlikely(!valid))
+		fail(qp, EINVAL);
+}
+
+static void wr_set_inline_data(struct ibv_qp_ex *ex, void *data, size_t length)
+{
+	wr_set_inline_data_list(ex, 1, &(struct ibv_data_buf){ data, length });
+}
+
+static void wr_start(struct ibv_qp_ex *ex)
+{
+	struct rove_send_queue *sq = &from_ex(ex)->sq;
+
+	rove_lock(&sq->lock);
+	sq->batch = (struct rove_batch){ .index = sq->ring.index };
+}
+
+static void wr_abort(struct ibv_qp_ex *ex)
+{
+	rove_unlock(&from_ex(ex)->sq.lock);
+}
+
+static int wr_complete(struct ibv_qp_ex *ex)
+{
+	struct rove_qp *qp = from_ex(ex);
+	struct rove_send_queue *sq = &qp->sq;
+	bool produces;
+	int err;
+
+	if (unlikely(sq->batch.lacks_address))
+		fail(qp, EINVAL);
+
+	err = sq->batch.err;
+	produces = !err && sq->batch.index != sq->ring.index;
+	if (likely(produces))
+		rove_ring_produce(&sq->ring, sq->batch.index);
+	rove_unlock(&sq->lock);
+
+	if (likely(produces))
+		err = rove_ring_doorbell(qp);
+	if (unlikely(READ_ONCE(qp->health) != ROVE_QP_SOUND))
+		return rove_finish_doubtful_post(qp, err);
+	return err;
+}
+
+/* None stays NULL: a builder that the QP lacks fails the batch. */
+void rove_set_builders(struct rove_qp *qp)
+{
+	static const struct glue_late_builders late = { wr_atomic_write,
+							wr_flush };
+	const bool datagrams = qp->glue.ibv.qp_type == IBV_QPT_UD;
+	struct ibv_qp_ex *ex = &qp->glue.ex;
+
+	ex->wr_start = wr_start;
+	ex->wr_complete = wr_complete;
+	ex->wr_abort = wr_abort;
+
+	ex->wr_send = datagrams ? wr_send_datagram : wr_send;
+	ex->wr_send_imm = datagrams ? wr_send_imm_datagram : wr_send_imm;
+	ex->wr_send_inv = wr_send_inv;
+	ex->wr_send_tso = wr_send_tso;
+	ex->wr_rdma_read = wr_rdma_read;
+	ex->wr_rdma_write = wr_rdma_write;
+	ex->wr_rdma_write_imm = wr_rdma_write_imm;
+	ex->wr_atomic_cmp_swp = wr_atomic_cmp_swp;
+	ex->wr_atomic_fetch_add = wr_atomic_fetch_add;
+	ex->wr_bind_mw = wr_bind_mw;
+	ex->wr_local_inv = wr_local_inv;
+
+	ex->wr_set_sge = wr_set_sge;
+	ex->wr_set_sge_list = wr_set_sge_list;
+	ex->wr_set_inline_data = wr_set_inline_data;
+	ex->wr_set_inline_data_list = wr_set_inline_data_list;
+	ex->wr_set_ud_addr = wr_set_ud_addr;
+	ex->wr_set_xrc_srqn = wr_set_xrc_srqn;
+
+	glue_extend_qp(&qp->glue, &late);
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "context.h"
+
+#include <rdma/ib_user_ioctl_verbs.h>
+#include <stdlib.h>
+
+#include "ah.h"
+#include "cq.h"
+#include "kernel-abi/commands.h"
+#include "memory.h"
+#include "qp.h"
+#include "srq.h"
+
+void *rove_fail(void *object, int err)
+{
+	free(object);
+	errno = err;
+	return NULL;
+}
+
+static int init_context(struct glue_context *glue)
+{
+	struct rove_context *context = to_rove_context(&glue->ibv);
+
+	pthread_mutex_init(&context->qps_mutex, NULL);
+	return rove_init_device_attr(context);
+}
+
+static void async_event(struct ibv_context *context,
+			struct ibv_async_event *event)
+{
+	switch (event->event_type) {
+	case IBV_EVENT_QP_FATAL:
+	case IBV_EVENT_QP_REQ_ERR:
+	case IBV_EVENT_QP_ACCESS_ERR:
+		rove_suspect_qp(context, event->element.qp->qp_num);
+		break;
+	case IBV_EVENT_DEVICE_FATAL:
+		rove_lose_device(context);
+		break;
+	default:
+		break;
+	}
+}
+
+static const struct glue_verbs verbs = {
+	.advise_mr = rove_advise_mr,
+	.alloc_mw = rove_alloc_mw,
+	.alloc_pd = rove_alloc_pd,
+	.async_event = async_event,
+	.attach_mcast = glue_attach_mcast,
+	.bind_mw = rove_bind_mw,
+	.create_ah = rove_create_ah,
+	.create_cq = rove_create_cq,
+	.create_cq_ex = rove_create_cq_ex,
+	.create_qp = rove_create_qp,
+	.create_qp_ex = rove_create_qp_ex,
+	.create_srq = rove_create_srq,
+	.dealloc_mw = rove_dealloc_mw,
+	.dealloc_pd = rove_dealloc_pd,
+	.dereg_mr = rove_dereg_mr,
+	.destroy_ah = rove_destroy_ah,
+	.destroy_cq = rove_destroy_cq,
+	.destroy_qp = rove_destroy_qp,
+	.destroy_srq = rove_destroy_srq,
+	.detach_mcast = glue_detach_mcast,
+	.free_context = glue_free_context,
+	.modify_qp = rove_modify_qp,
+	.modify_srq = rove_modify_srq,
+	.poll_cq = rove_poll_cq,
+	.post_recv = rove_post_recv,
+	.post_send = rove_post_send,
+	.post_srq_recv = rove_post_srq_recv,
+	.query_device_ex = rove_query_device,
+	.query_port = glue_query_port,
+	.query_qp = rove_query_qp,
+	.query_srq = glue_query_srq,
+	.reg_mr = rove_reg_mr,
+	.req_notify_cq = glue_req_notify_cq,
+	.resize_cq = rove_resize_cq,
+};
+
+const struct glue_driver rove_rxe_driver = {
+	.name = "rove",
+	.kernel_id = RDMA_DRIVER_RXE,
+	.kernel_abi = ROVE_ABI_VERSION,
+	.verbs = &verbs,
+	.context_size = sizeof(struct rove_context),
+	.init_context = init_context,
+};
+
+/*
+ * The stock provider wants the same devices. The library loads those in
+ * RDMAV_DRIVERS first, and the rest in no fixed order.
+ */
+static void __attribute__((constructor)) offer_provider(void)
+{
+	if (glue_is_requested(rove_rxe_driver.name))
+		glue_register(&rove_rxe_driver);
+}

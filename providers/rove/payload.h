@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Fills the part that send and receive requests have in common. */
+#ifndef ROVE_PAYLOAD_H
+#define ROVE_PAYLOAD_H
+
+#include <infiniband/verbs.h>
+#include <string.h>
+
+#include "kernel-abi/entries.h"
+#include "libibverbs-glue/util.h"
+
+_Static_assert(sizeof(struct ibv_sge) == sizeof(struct ib_uverbs_sge),
+	       "a scatter entry can be copied whole");
+
+static inline void rove_set_payload(struct rove_payload *payload,
+				    uint32_t length, uint32_t num_sge)
+{
+	*payload = (struct rove_payload){ .length = length,
+					  .remaining = length,
+					  .num_sge = num_sge };
+}
+
+/* The slot must have room. Returns false if the message is too long. */
+static inline bool rove_set_sges(struct rove_payload *payload,
+				 struct ib_uverbs_sge *data,
+				 const struct ibv_sge *list, uint32_t count)
+{
+	uint64_t length = 0;
+
+	if (likely(count == 1)) {
+		length = list->length;
+		memcpy(data, list, sizeof(*list));
+	} else {
+		for (uint32_t i = 0; i < count; i++) {
+			length += list[i].length;
+			memcpy(&data[i], &list[i], sizeof(*list));
+		}
+	}
+	rove_set_payload(payload, (uint32_t)length, count);
+	return length <= ROVE_MAX_MESSAGE;
+}
+
+#endif

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * Follows a QP's state, to refuse requests that come too early and to have
+ * those flushed that come too late.
+ *
+ * rxe flushes a receive queue only as the QP enters the error state, and Linux
+ * 5.10 a send queue too, so after a later request we repeat that transition.
+ * The kernel also enters the state by itself, which we can only infer from an
+ * error completion or an event. Neither is proof, as it may date from before a
+ * reset; it makes the QP suspect, and we ask.
+ */
+#include "qp.h"
+
+/* An error completion precedes the transition, but not by this many seconds. */
+#define SUSPICION_SECONDS 2
+
+static time_t seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec;
+}
+
+/* A post either sees the new health, or its request is seen after this. */
+static void set_health(struct rove_qp *qp, enum rove_qp_health health)
+{
+	rove_lock(&qp->rq.lock);
+	__atomic_store_n(&qp->health, health, __ATOMIC_SEQ_CST);
+	rove_unlock(&qp->rq.lock);
+}
+
+static void open_queues_for(struct rove_qp *qp, enum ibv_qp_state state)
+{
+	const bool receives = state != IBV_QPS_RESET && !qp->glue.ibv.srq;
+	const bool sends = state >= IBV_QPS_RTS;
+
+	WRITE_ONCE(qp->rq.sge_limit, receives ? qp->max_recv_sge + 1 : 0);
+	WRITE_ONCE(qp->sq.opcodes, sends ? qp->supported_opcodes : 0);
+}
+
+static void suspect(struct rove_qp *qp)
+{
+	qp->suspect_until = seconds_now() + SUSPICION_SECONDS;
+	if (qp->health == ROVE_QP_SOUND)
+		set_health(qp, ROVE_QP_SUSPECT);
+}
+
+static int enter(struct rove_qp *qp, enum ibv_qp_state state)
+{
+	const struct ibv_qp_attr attr = { .qp_state = state };
+
+	return glue_modify_qp(&qp->glue.ibv, &attr, IBV_QP_STATE);
+}
+
+static void flush_late_requests(struct rove_qp *qp)
+{
+	/* Each transition would raise one more last-WQE event. */
+	if (qp->health != ROVE_QP_FAILED || qp->glue.ibv.srq)
+		return;
+
+	if (rove_ring_count(&qp->sq.ring) || rove_ring_count(&qp->rq.ring))
+		enter(qp, IBV_QPS_ERR);
+}
+
+static void resolve_suspicion(struct rove_qp *qp)
+{
+	const bool expired = seconds_now() > qp->suspect_until;
+	struct ibv_qp_init_attr init;
+	struct ibv_qp_attr attr;
+
+	if (qp->health != ROVE_QP_SUSPECT ||
+	    glue_query_qp(&qp->glue.ibv, &attr, IBV_QP_STATE, &init))
+		return;
+
+	if (attr.qp_state == IBV_QPS_ERR) {
+		open_queues_for(qp, IBV_QPS_ERR);
+		set_health(qp, ROVE_QP_FAILED);
+	} else if (expired) {
+		set_health(qp, ROVE_QP_SOUND);
+	}
+}
+
+/*
+ * The kernel may be flushing now. Up to Linux 6.1, nothing keeps a second flush
+ * of a UC or UD send queue out of the first, so we let that one finish: its
+ * completions will bring us back here.
+ */
+static void investigate(struct rove_qp *qp)
+{
+	pthread_mutex_lock(&qp->state_mutex);
+	suspect(qp);
+	resolve_suspicion(qp);
+	if (qp->glue.ibv.qp_type == IBV_QPT_RC ||
+	    !rove_ring_count(&qp->sq.ring))
+		flush_late_requests(qp);
+	pthread_mutex_unlock(&qp->state_mutex);
+}
+
+int rove_finish_doubtful_post(struct rove_qp *qp, int err)
+{
+	pthread_mutex_lock(&qp->state_mutex);
+	resolve_suspicion(qp);
+	flush_late_requests(qp);
+	if (err && qp->health == ROVE_QP_LOST)
+		err = EIO;
+	pthread_mutex_unlock(&qp->state_mutex);
+	return err;
+}
+
+/*
+ * A reset wipes the rings, so posts must wait: a request that slipped in would
+ * be half erased, or run on the next connection.
+ */
+static int reset(struct rove_qp *qp, const struct ibv_qp_attr *attr, int mask)
+{
+	int err;
+
+	rove_lock(&qp->sq.lock);
+	pthread_mutex_lock(&qp->state_mutex);
+	rove_lock(&qp->rq.lock);
+
+	err = glue_modify_qp(&qp->glue.ibv, attr, mask);
+	if (!err) {
+		open_queues_for(qp, IBV_QPS_RESET);
+		WRITE_ONCE(qp->health, ROVE_QP_SOUND);
+	}
+
+	rove_unlock(&qp->rq.lock);
+	pthread_mutex_unlock(&qp->state_mutex);
+	rove_unlock(&qp->sq.lock);
+	return err;
+}
+
+static int advance(struct rove_qp *qp, const struct ibv_qp_attr *attr, int mask)
+{
+	const enum ibv_qp_state state = attr->qp_state;
+	int err;
+
+	pthread_mutex_lock(&qp->state_mutex);
+	/* A post that just misses the kernel's flush must come and look. */
+	if (state == IBV_QPS_ERR)
+		suspect(qp);
+
+	err = glue_modify_qp(&qp->glue.ibv, attr, mask);
+	if (!err)
+		open_queues_for(qp, state);
+	if (!err && state == IBV_QPS_ERR)
+		set_health(qp, ROVE_QP_FAILED);
+	pthread_mutex_unlock(&qp->state_mutex);
+
+	/* The kernel does not resume what was posted during SQD. */
+	if (!err && state == IBV_QPS_RTS && rove_ring_count(&qp->sq.ring))
+		err = glue_ring(qp->glue.ibv.context, &qp->sq.doorbell);
+	return err;
+}
+
+int rove_modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask)
+{
+	if (!(mask & IBV_QP_STATE))
+		return glue_modify_qp(ibv, attr, mask);
+	if ((unsigned int)attr->qp_state > IBV_QPS_ERR)
+		return EINVAL;
+	if (attr->qp_state == IBV_QPS_RESET)
+		return reset(to_rove_qp(ibv), attr, mask);
+	return advance(to_rove_qp(ibv), attr, mask);
+}
+
+int rove_query_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask,
+		  struct ibv_qp_init_attr *init)
+{
+	struct rove_qp *qp = to_rove_qp(ibv);
+	int err = glue_query_qp(ibv, attr, mask, init);
+
+	if (!err && attr->qp_state == IBV_QPS_ERR &&
+	    READ_ONCE(qp->health) != ROVE_QP_FAILED)
+		investigate(qp);
+	return err;
+}
+
+void rove_track_qp(struct rove_qp *qp)
+{
+	struct rove_context *context = to_rove_context(qp->glue.ibv.context);
+
+	pthread_mutex_lock(&context->qps_mutex);
+	LIST_INSERT_HEAD(&context->qps[qp->glue.ibv.qp_num % ROVE_QP_BUCKETS],
+			 qp, link);
+	pthread_mutex_unlock(&context->qps_mutex);
+}
+
+void rove_untrack_qp(struct rove_qp *qp)
+{
+	struct rove_context *context = to_rove_context(qp->glue.ibv.context);
+
+	pthread_mutex_lock(&context->qps_mutex);
+	LIST_REMOVE(qp, link);
+	pthread_mutex_unlock(&context->qps_mutex);
+}
+
+void rove_suspect_qp(struct ibv_context *ibv, uint32_t qp_num)
+{
+	struct rove_context *context = to_rove_context(ibv);
+	struct rove_qp *qp;
+
+	pthread_mutex_lock(&context->qps_mutex);
+	LIST_FOREACH(qp, &context->qps[qp_num % ROVE_QP_BUCKETS], link)
+		if (qp->glue.ibv.qp_num == qp_num)
+			investigate(qp);
+	pthread_mutex_unlock(&context->qps_mutex);
+}
+
+static void lose(struct rove_qp *qp)
+{
+	pthread_mutex_lock(&qp->state_mutex);
+	set_health(qp, ROVE_QP_LOST);
+	open_queues_for(qp, IBV_QPS_RESET);
+	pthread_mutex_unlock(&qp->state_mutex);
+}
+
+void rove_lose_device(struct ibv_context *ibv)
+{
+	struct rove_context *context = to_rove_context(ibv);
+	struct rove_qp *qp;
+
+	pthread_mutex_lock(&context->qps_mutex);
+	for (int bucket = 0; bucket < ROVE_QP_BUCKETS; bucket++)
+		LIST_FOREACH(qp, &context->qps[bucket], link)
+			lose(qp);
+	pthread_mutex_unlock(&context->qps_mutex);
+}

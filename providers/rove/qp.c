@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "qp.h"
+
+#include <stdlib.h>
+
+#include "kernel-abi/commands.h"
+#include "send.h"
+
+#define UD_OPCODES (BIT(IBV_WR_SEND) | BIT(IBV_WR_SEND_WITH_IMM))
+
+#define UC_OPCODES                             \
+	(UD_OPCODES | BIT(IBV_WR_RDMA_WRITE) | \
+	 BIT(IBV_WR_RDMA_WRITE_WITH_IMM) | BIT(IBV_WR_BIND_MW))
+
+#define RC_OPCODES                                                             \
+	(UC_OPCODES | BIT(IBV_WR_RDMA_READ) | BIT(IBV_WR_ATOMIC_CMP_AND_SWP) | \
+	 BIT(IBV_WR_ATOMIC_FETCH_AND_ADD) | BIT(IBV_WR_LOCAL_INV) |            \
+	 BIT(IBV_WR_SEND_WITH_INV) | BIT(GLUE_WR_FLUSH) |                      \
+	 BIT(GLUE_WR_ATOMIC_WRITE))
+
+/* The kernel would take any other opcode too, and then fail the QP. */
+static uint32_t supported_opcodes(const struct rove_context *context,
+				  enum ibv_qp_type type)
+{
+	const uint64_t caps = context->attr.device_cap_flags_ex;
+	uint32_t absent = 0;
+
+	if (!rove_has_feature(context, ROVE_WINDOWS))
+		absent |= ROVE_WINDOW_OPCODES;
+	if (!(caps & GLUE_DEVICE_FLUSH))
+		absent |= BIT(GLUE_WR_FLUSH);
+	if (!(caps & GLUE_DEVICE_ATOMIC_WRITE))
+		absent |= BIT(GLUE_WR_ATOMIC_WRITE);
+
+	switch (type) {
+	case IBV_QPT_RC:
+		return RC_OPCODES & ~absent;
+	case IBV_QPT_UC:
+		return UC_OPCODES & ~absent;
+	case IBV_QPT_UD:
+		return UD_OPCODES;
+	default:
+		return 0;
+	}
+}
+
+static int map_rings(struct rove_qp *qp, const struct ibv_qp_cap *cap,
+		     const struct rove_create_qp_answer *answer)
+{
+	struct ibv_context *context = qp->glue.ibv.context;
+	size_t data_size = cap->max_send_sge * sizeof(struct ibv_sge);
+	int err;
+
+	if (data_size < cap->max_inline_data)
+		data_size = cap->max_inline_data;
+
+	err = rove_ring_map(&qp->sq.ring, context, &answer->send,
+			    sizeof(struct rove_send_wqe) + data_size);
+	if (err || qp->glue.ibv.srq)
+		return err;
+	return rove_ring_map(&qp->rq.ring, context, &answer->recv,
+			     rove_recv_wqe_size(cap->max_recv_sge));
+}
+
+static void unmap_rings(struct rove_qp *qp)
+{
+	rove_ring_unmap(&qp->sq.ring);
+	rove_ring_unmap(&qp->rq.ring);
+}
+
+struct ibv_qp *rove_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
+{
+	const uint32_t opcodes =
+		supported_opcodes(to_rove_context(pd->context), attr->qp_type);
+	struct ibv_qp_init_attr granted = *attr;
+	struct rove_create_qp_answer answer;
+	struct rove_qp *qp;
+	int err;
+
+	if (!opcodes)
+		return rove_fail(NULL, EOPNOTSUPP);
+	if (!attr->send_cq || !attr->recv_cq)
+		return rove_fail(NULL, EINVAL);
+
+	qp = calloc(1, sizeof(*qp));
+	if (!qp)
+		return NULL;
+
+	/* Without one, newer kernels fail even a send that is inline. */
+	if (!granted.cap.max_send_sge)
+		granted.cap.max_send_sge = 1;
+
+	err = glue_create_qp(pd, &granted, &qp->glue.ibv, GLUE_DATA(answer));
+	if (err)
+		return rove_fail(qp, err);
+
+	err = map_rings(qp, &granted.cap, &answer);
+	if (err) {
+		glue_destroy_qp(&qp->glue.ibv);
+		unmap_rings(qp);
+		return rove_fail(qp, err);
+	}
+
+	qp->supported_opcodes = opcodes;
+	qp->max_recv_sge = granted.cap.max_recv_sge;
+	qp->sq.max_sge = granted.cap.max_send_sge;
+	qp->sq.max_inline = granted.cap.max_inline_data;
+	glue_init_doorbell(&qp->sq.doorbell, &qp->glue.ibv);
+	pthread_mutex_init(&qp->state_mutex, NULL);
+	rove_track_qp(qp);
+
+	/* Older kernels repeat the request rather than what the rings hold. */
+	attr->cap = granted.cap;
+	attr->cap.max_send_wr = qp->sq.ring.mask;
+	attr->cap.max_recv_wr = qp->rq.ring.mask;
+	return &qp->glue.ibv;
+}
+
+static int check_send_ops(struct ibv_context *context, enum ibv_qp_type type,
+			  uint64_t ops)
+{
+	/* Up to TSO, the flag of an operation is the bit of its opcode. */
+	const uint64_t plain = BIT(IBV_WR_TSO + 1) - 1;
+	uint32_t opcodes = (uint32_t)(ops & plain);
+
+	if (ops &
+	    ~(plain | GLUE_QP_EX_WITH_FLUSH | GLUE_QP_EX_WITH_ATOMIC_WRITE))
+		return EOPNOTSUPP;
+	if (ops & GLUE_QP_EX_WITH_FLUSH)
+		opcodes |= BIT(GLUE_WR_FLUSH);
+	if (ops & GLUE_QP_EX_WITH_ATOMIC_WRITE)
+		opcodes |= BIT(GLUE_WR_ATOMIC_WRITE);
+
+	if (opcodes & ROVE_WINDOW_OPCODES &&
+	    rove_require_feature(context, ROVE_WINDOWS))
+		return EOPNOTSUPP;
+	if (opcodes & ~supported_opcodes(to_rove_context(context), type))
+		return EOPNOTSUPP;
+	return 0;
+}
+
+struct ibv_qp *rove_create_qp_ex(struct ibv_context *context,
+				 struct ibv_qp_init_attr_ex *attr)
+{
+	const uint32_t known = IBV_QP_INIT_ATTR_PD |
+			       IBV_QP_INIT_ATTR_CREATE_FLAGS |
+			       IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
+	const uint32_t given = attr->comp_mask;
+	struct ibv_qp_init_attr plain = {
+		.qp_type = attr->qp_type,
+		.sq_sig_all = attr->sq_sig_all,
+		.cap = attr->cap,
+		.qp_context = attr->qp_context,
+		.send_cq = attr->send_cq,
+		.recv_cq = attr->recv_cq,
+		.srq = attr->srq,
+	};
+	struct ibv_qp *qp;
+	int err = 0;
+
+	if (given & ~known ||
+	    (given & IBV_QP_INIT_ATTR_CREATE_FLAGS && attr->create_flags))
+		err = EOPNOTSUPP;
+	else if (!(given & IBV_QP_INIT_ATTR_PD) || !attr->pd)
+		err = EINVAL;
+	else if (given & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
+		err = check_send_ops(context, attr->qp_type,
+				     attr->send_ops_flags);
+	if (err)
+		return rove_fail(NULL, err);
+
+	qp = rove_create_qp(attr->pd, &plain);
+	if (!qp)
+		return NULL;
+
+	attr->cap = plain.cap;
+	if (given & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
+		rove_set_builders(to_rove_qp(qp));
+	return qp;
+}
+
+int rove_destroy_qp(struct ibv_qp *ibv)
+{
+	struct rove_qp *qp = to_rove_qp(ibv);
+	int err;
+
+	/* First, because the kernel reuses the handle and the number at once. */
+	rove_untrack_qp(qp);
+	err = glue_destroy_qp(ibv);
+	if (err) {
+		rove_track_qp(qp);
+		return err;
+	}
+
+	unmap_rings(qp);
+	free(qp);
+	return 0;
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef ROVE_QP_H
+#define ROVE_QP_H
+
+#include <time.h>
+
+#include "recv.h"
+
+/* The requests between ibv_wr_start() and ibv_wr_complete(). */
+struct rove_batch {
+	/* What the setters write to; NULL if they have nothing to set. */
+	struct rove_send_wqe *wqe;
+	uint32_t index;
+	int err;
+	bool lacks_address;
+};
+
+struct rove_send_queue {
+	struct rove_ring ring;
+	struct rove_lock lock;
+	/* A bit for each opcode that may be posted now; none before RTS. */
+	uint32_t opcodes;
+	uint32_t max_sge;
+	uint32_t max_inline;
+	struct rove_batch batch;
+	struct glue_doorbell doorbell;
+};
+
+/* Any but the first sends a post through rove_finish_doubtful_post(). */
+enum rove_qp_health {
+	ROVE_QP_SOUND,
+	ROVE_QP_SUSPECT,
+	ROVE_QP_FAILED,
+	ROVE_QP_LOST,
+};
+
+struct rove_qp {
+	struct glue_qp glue;
+	struct rove_send_queue sq;
+	/* Under state_mutex, as are sq.opcodes and rq.sge_limit, for writing. */
+	enum rove_qp_health health;
+	struct rove_recv_queue rq;
+
+	uint32_t supported_opcodes;
+	uint32_t max_recv_sge;
+	pthread_mutex_t state_mutex;
+	time_t suspect_until;
+	LIST_ENTRY(rove_qp) link;
+};
+
+static inline struct rove_qp *to_rove_qp(struct ibv_qp *ibv)
+{
+	return container_of(ibv, struct rove_qp, glue.ibv);
+}
+
+/* qp.c */
+struct ibv_qp *rove_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr);
+struct ibv_qp *rove_create_qp_ex(struct ibv_context *context,
+				 struct ibv_qp_init_attr_ex *attr);
+int rove_destroy_qp(struct ibv_qp *qp);
+
+/* qp-state.c */
+int rove_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask);
+int rove_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
+		  struct ibv_qp_init_attr *init);
+void rove_track_qp(struct rove_qp *qp);
+void rove_untrack_qp(struct rove_qp *qp);
+void rove_suspect_qp(struct ibv_context *context, uint32_t qp_num);
+void rove_lose_device(struct ibv_context *context);
+/* Takes the post's errno, or zero, and returns the one for the program. */
+int rove_finish_doubtful_post(struct rove_qp *qp, int err);
+
+/* send.c */
+int rove_post_send(struct ibv_qp *qp, struct ibv_send_wr *wr,
+		   struct ibv_send_wr **bad_wr);
+
+/* builders.c */
+void rove_set_builders(struct rove_qp *qp);
+
+#endif

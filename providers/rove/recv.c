@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* ibv_post_recv() and ibv_post_srq_recv(). */
+#include "recv.h"
+
+#include "payload.h"
+#include "qp.h"
+#include "srq.h"
+
+static inline int post_one(struct rove_recv_queue *queue, uint32_t *index,
+			   const struct ibv_recv_wr *wr)
+{
+	const uint32_t num_sge = (uint32_t)wr->num_sge;
+	struct rove_recv_wqe *wqe;
+	uint32_t next;
+
+	if (unlikely(num_sge >= READ_ONCE(queue->sge_limit)))
+		return EINVAL;
+
+	wqe = rove_ring_slot(&queue->ring, *index);
+	next = rove_ring_next(&queue->ring, *index);
+	if (unlikely(rove_ring_would_overrun(&queue->ring, next)))
+		return ENOMEM;
+
+	wqe->wr_id = wr->wr_id;
+	if (unlikely(!rove_set_sges(&wqe->payload, wqe->data, wr->sg_list,
+				    num_sge)))
+		return EINVAL;
+
+	*index = next;
+	return 0;
+}
+
+static inline int post_and_unlock(struct rove_recv_queue *queue,
+				  struct ibv_recv_wr *wr,
+				  struct ibv_recv_wr **bad_wr)
+{
+	uint32_t index = queue->ring.index;
+	int err = 0;
+
+	for (; wr; wr = wr->next) {
+		err = post_one(queue, &index, wr);
+		if (unlikely(err)) {
+			*bad_wr = wr;
+			break;
+		}
+	}
+	/* A QP on an SRQ has no ring, and never gets this far with a request. */
+	if (likely(!err) || index != queue->ring.index)
+		rove_ring_produce(&queue->ring, index);
+	rove_unlock(&queue->lock);
+	return err;
+}
+
+int rove_post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr,
+		   struct ibv_recv_wr **bad_wr)
+{
+	struct rove_qp *qp = to_rove_qp(ibv);
+	int err;
+
+	if (unlikely(!wr))
+		return 0;
+
+	rove_lock(&qp->rq.lock);
+	err = post_and_unlock(&qp->rq, wr, bad_wr);
+	if (unlikely(READ_ONCE(qp->health) != ROVE_QP_SOUND))
+		return rove_finish_doubtful_post(qp, err);
+	return err;
+}
+
+int rove_post_srq_recv(struct ibv_srq *ibv, struct ibv_recv_wr *wr,
+		       struct ibv_recv_wr **bad_wr)
+{
+	struct rove_recv_queue *queue = &to_rove_srq(ibv)->queue;
+
+	rove_lock(&queue->lock);
+	return post_and_unlock(queue, wr, bad_wr);
+}

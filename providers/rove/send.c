@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* ibv_post_send(). */
+#include "send.h"
+
+#define SCATTERED_OPCODES                              \
+	(ROVE_INLINE_OPCODES | BIT(IBV_WR_RDMA_READ) | \
+	 BIT(IBV_WR_ATOMIC_CMP_AND_SWP) | BIT(IBV_WR_ATOMIC_FETCH_AND_ADD))
+
+/* From the unused word to the end of an atomic's target, the two agree. */
+#define SHARED_START offsetof(struct rove_send_wqe, unused)
+#define SHARED_SIZE                               \
+	(offsetof(struct rove_send_wqe, atomic) + \
+	 sizeof(struct rove_atomic_target) - SHARED_START)
+
+#define AGREE(ours, theirs)                                     \
+	(offsetof(struct rove_send_wqe, ours) - SHARED_START == \
+	 offsetof(struct ibv_send_wr, theirs) -                 \
+		 offsetof(struct ibv_send_wr, num_sge))
+
+_Static_assert(AGREE(opcode, opcode) && AGREE(flags, send_flags) &&
+		       AGREE(immediate, imm_data) &&
+		       AGREE(rdma.rkey, wr.rdma.rkey) &&
+		       AGREE(atomic.swap, wr.atomic.swap) &&
+		       AGREE(atomic.rkey, wr.atomic.rkey),
+	       "the head of a request can be copied whole");
+
+int rove_refuse_opcode(struct rove_qp *qp, uint32_t opcode)
+{
+	if ((opcode == IBV_WR_BIND_MW || opcode == IBV_WR_LOCAL_INV) &&
+	    rove_require_feature(qp->glue.ibv.context, ROVE_WINDOWS))
+		return EOPNOTSUPP;
+	return EINVAL;
+}
+
+int rove_doorbell_failed(struct rove_qp *qp, int err)
+{
+	if (err == EIO)
+		rove_lose_device(qp->glue.ibv.context);
+	return err;
+}
+
+int rove_set_bind(struct rove_send_wqe *wqe, const struct ibv_mw *mw,
+		  uint32_t rkey, const struct ibv_mw_bind_info *info)
+{
+	if (!mw || (info->length && !info->mr))
+		return EINVAL;
+
+	wqe->bind = (struct rove_bind_target){
+		.address = info->addr,
+		.length = info->length,
+		.mr_lkey = info->mr ? info->mr->lkey : 0,
+		.old_rkey = mw->rkey,
+		.new_rkey = rkey,
+		.access = info->mw_access_flags,
+	};
+	return 0;
+}
+
+static int gather_inline(const struct rove_send_queue *sq,
+			 struct rove_send_wqe *wqe,
+			 const struct ibv_send_wr *wr)
+{
+	uint32_t length = 0;
+
+	for (int i = 0; i < wr->num_sge; i++)
+		if (!rove_append_inline(sq, wqe, &length,
+					(void *)(uintptr_t)wr->sg_list[i].addr,
+					wr->sg_list[i].length))
+			return EINVAL;
+	rove_set_payload(&wqe->payload, length, 0);
+	return 0;
+}
+
+/* For a request with inline data, or with none. */
+static int __noinline fill_unscattered(const struct rove_send_queue *sq,
+				       struct rove_send_wqe *wqe,
+				       const struct ibv_send_wr *wr)
+{
+	if (wr->send_flags & ~ROVE_KNOWN_FLAGS)
+		return EINVAL;
+	if (BIT(wr->opcode) & ROVE_INLINE_OPCODES)
+		return gather_inline(sq, wqe, wr);
+
+	wqe->flags &= ROVE_PLAIN_FLAGS;
+	rove_set_payload(&wqe->payload, 0, 0);
+
+	switch ((uint32_t)wr->opcode) {
+	case IBV_WR_LOCAL_INV:
+		return 0;
+	case IBV_WR_BIND_MW:
+		return rove_set_bind(wqe, wr->bind_mw.mw, wr->bind_mw.rkey,
+				     &wr->bind_mw.bind_info);
+	case GLUE_WR_ATOMIC_WRITE:
+		if (gather_inline(sq, wqe, wr))
+			return EINVAL;
+		return wqe->payload.length == sizeof(uint64_t) ? 0 : EINVAL;
+	default:
+		/* READ and atomics are never inline; a flush has no fields
+		 * here. */
+		return EINVAL;
+	}
+}
+
+static inline int fill(struct rove_qp *qp, struct rove_send_wqe *wqe,
+		       const struct ibv_send_wr *wr)
+{
+	const uint32_t opcode = wr->opcode, num_sge = (uint32_t)wr->num_sge;
+	const bool scattered = BIT(opcode % 32) & SCATTERED_OPCODES;
+
+	if (unlikely(!rove_may_post(&qp->sq, opcode)))
+		return rove_refuse_opcode(qp, opcode);
+
+	wqe->wr_id = wr->wr_id;
+	memcpy((char *)wqe + SHARED_START,
+	       (const char *)wr + offsetof(struct ibv_send_wr, num_sge),
+	       SHARED_SIZE);
+	wqe->next_address = wr->wr.rdma.remote_addr;
+	rove_clear_progress(wqe);
+
+	if (qp->glue.ibv.qp_type == IBV_QPT_UD) {
+		if (unlikely(!wr->wr.ud.ah))
+			return EINVAL;
+		rove_set_destination(wqe, wr->wr.ud.ah, wr->wr.ud.remote_qpn,
+				     wr->wr.ud.remote_qkey);
+	}
+
+	if (unlikely(num_sge > qp->sq.max_sge))
+		return EINVAL;
+	if (unlikely(!scattered || wr->send_flags & ~ROVE_PLAIN_FLAGS))
+		return fill_unscattered(&qp->sq, wqe, wr);
+	if (unlikely(!rove_set_sges(&wqe->payload, wqe->data, wr->sg_list,
+				    num_sge)))
+		return EINVAL;
+	return 0;
+}
+
+int rove_post_send(struct ibv_qp *ibv, struct ibv_send_wr *first,
+		   struct ibv_send_wr **bad_wr)
+{
+	struct rove_qp *qp = to_rove_qp(ibv);
+	struct rove_ring *ring = &qp->sq.ring;
+	struct ibv_send_wr *wr;
+	uint32_t index;
+	int err = 0;
+
+	rove_lock(&qp->sq.lock);
+	index = ring->index;
+	for (wr = first; wr; wr = wr->next) {
+		const uint32_t next = rove_ring_next(ring, index);
+
+		err = fill(qp, rove_ring_slot(ring, index), wr);
+		if (unlikely(!err && rove_ring_would_overrun(ring, next)))
+			err = ENOMEM;
+		if (unlikely(err)) {
+			*bad_wr = wr;
+			break;
+		}
+		index = next;
+	}
+	rove_ring_produce(ring, index);
+	rove_unlock(&qp->sq.lock);
+
+	if (likely(wr != first)) {
+		const int refused = rove_ring_doorbell(qp);
+
+		if (unlikely(refused)) {
+			*bad_wr = first;
+			return refused;
+		}
+	}
+	if (unlikely(READ_ONCE(qp->health) != ROVE_QP_SOUND))
+		return rove_finish_doubtful_post(qp, err);
+	return err;
+}

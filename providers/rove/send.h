@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What ibv_post_send() and the ibv_wr_*() builders have in common. */
+#ifndef ROVE_SEND_H
+#define ROVE_SEND_H
+
+#include "ah.h"
+#include "payload.h"
+#include "qp.h"
+
+#define ROVE_WINDOW_OPCODES (BIT(IBV_WR_BIND_MW) | BIT(IBV_WR_LOCAL_INV))
+
+#define ROVE_INLINE_OPCODES                                   \
+	(BIT(IBV_WR_SEND) | BIT(IBV_WR_SEND_WITH_IMM) |       \
+	 BIT(IBV_WR_SEND_WITH_INV) | BIT(IBV_WR_RDMA_WRITE) | \
+	 BIT(IBV_WR_RDMA_WRITE_WITH_IMM))
+
+#define ROVE_PLAIN_FLAGS \
+	(IBV_SEND_FENCE | IBV_SEND_SIGNALED | IBV_SEND_SOLICITED)
+#define ROVE_KNOWN_FLAGS (ROVE_PLAIN_FLAGS | IBV_SEND_INLINE)
+
+static inline bool rove_may_post(const struct rove_send_queue *sq,
+				 uint32_t opcode)
+{
+	return opcode < 32 && READ_ONCE(sq->opcodes) & BIT(opcode);
+}
+
+/* The errno for an opcode that rove_may_post() turned down. */
+int rove_refuse_opcode(struct rove_qp *qp, uint32_t opcode) __cold;
+
+static inline void rove_clear_progress(struct rove_send_wqe *wqe)
+{
+	wqe->progress = 0;
+	wqe->holds_read_credit = 0;
+}
+
+static inline void rove_set_destination(struct rove_send_wqe *wqe,
+					struct ibv_ah *ibv, uint32_t qp_num,
+					uint32_t qkey)
+{
+	const struct rove_ah *ah = to_rove_ah(ibv);
+
+	wqe->datagram.qp_num = qp_num;
+	wqe->datagram.qkey = qkey;
+	wqe->datagram.ah_index = ah->index;
+	if (unlikely(!ah->index))
+		wqe->datagram.vector = ah->vector;
+}
+
+/* Adds to the `*length` bytes of inline data, unless they would not fit. */
+static inline bool rove_append_inline(const struct rove_send_queue *sq,
+				      struct rove_send_wqe *wqe,
+				      uint32_t *length, const void *data,
+				      size_t size)
+{
+	if (unlikely(size > sq->max_inline - *length))
+		return false;
+	if (size)
+		memcpy((char *)wqe->data + *length, data, size);
+	*length += (uint32_t)size;
+	return true;
+}
+
+/* Returns an errno. */
+int rove_set_bind(struct rove_send_wqe *wqe, const struct ibv_mw *mw,
+		  uint32_t rkey, const struct ibv_mw_bind_info *info);
+
+int rove_doorbell_failed(struct rove_qp *qp, int err) __cold;
+
+/* For requests that have been produced. Call it without the lock. */
+static inline int rove_ring_doorbell(struct rove_qp *qp)
+{
+	int err = glue_ring(qp->glue.ibv.context, &qp->sq.doorbell);
+
+	return unlikely(err) ? rove_doorbell_failed(qp, err) : 0;
+}
+
+#endif

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "srq.h"
+
+#include <stdlib.h>
+
+#include "kernel-abi/commands.h"
+
+struct ibv_srq *rove_create_srq(struct ibv_pd *pd,
+				struct ibv_srq_init_attr *init)
+{
+	struct rove_srq *srq = calloc(1, sizeof(*srq));
+	struct ibv_srq_attr attr = init->attr;
+	struct rove_create_srq_answer answer;
+	int err;
+
+	if (!srq)
+		return NULL;
+
+	err = glue_create_srq(pd, &attr, &srq->ibv, GLUE_DATA(answer));
+	if (err)
+		return rove_fail(srq, err);
+
+	err = rove_ring_map(&srq->queue.ring, pd->context, &answer.ring,
+			    rove_recv_wqe_size(attr.max_sge));
+	if (err) {
+		glue_destroy_srq(&srq->ibv);
+		return rove_fail(srq, err);
+	}
+
+	srq->queue.sge_limit = attr.max_sge + 1;
+	init->attr.max_sge = attr.max_sge;
+	init->attr.max_wr = srq->queue.ring.mask;
+	return &srq->ibv;
+}
+
+static int modify(struct ibv_srq *srq, const struct ibv_srq_attr *attr,
+		  int mask, struct rove_ring_location *location)
+{
+	struct rove_modify_srq_request request = { (uintptr_t)location };
+
+	return glue_modify_srq(srq, attr, mask, GLUE_DATA(request));
+}
+
+static int resize_locked(struct rove_srq *srq, struct ibv_srq_attr *attr,
+			 int mask)
+{
+	struct ibv_context *context = srq->ibv.context;
+	const int most = to_rove_context(context)->attr.orig_attr.max_srq_wr;
+	struct rove_ring *ring = &srq->queue.ring, old = *ring;
+	struct rove_ring_location location = { 0 };
+	int err;
+
+	/* Linux 5.10 would free the ring as it refused to drop requests. */
+	if (attr->max_wr < rove_ring_count(ring) ||
+	    attr->max_wr > (uint32_t)most)
+		return EINVAL;
+
+	err = rove_ring_check_room(ring, attr->max_wr);
+	if (!err)
+		err = modify(&srq->ibv, attr, mask, &location);
+	if (err)
+		return err;
+
+	err = rove_ring_map(ring, context, &location, old.slot_size);
+	if (err) {
+		/* The kernel would never see a request in the old ring. */
+		srq->queue.sge_limit = 0;
+		return err;
+	}
+
+	rove_ring_unmap(&old);
+	ring->index = ring->shared->producer;
+	attr->max_wr = ring->mask;
+	return 0;
+}
+
+int rove_modify_srq(struct ibv_srq *ibv, struct ibv_srq_attr *attr, int mask)
+{
+	struct rove_srq *srq = to_rove_srq(ibv);
+	int err;
+
+	if (mask & ~(IBV_SRQ_MAX_WR | IBV_SRQ_LIMIT))
+		return EINVAL;
+	if (!(mask & IBV_SRQ_MAX_WR))
+		return modify(ibv, attr, mask, NULL);
+
+	rove_lock(&srq->queue.lock);
+	err = resize_locked(srq, attr, mask);
+	rove_unlock(&srq->queue.lock);
+	return err;
+}
+
+int rove_destroy_srq(struct ibv_srq *ibv)
+{
+	struct rove_srq *srq = to_rove_srq(ibv);
+	int err = glue_destroy_srq(ibv);
+
+	if (err)
+		return err;
+
+	rove_ring_unmap(&srq->queue.ring);
+	free(srq);
+	return 0;
+}

@@ -15,9 +15,11 @@ _Static_assert(sizeof(struct ibv_sge) == sizeof(struct ib_uverbs_sge),
 static inline void rove_set_payload(struct rove_payload *payload,
 				    uint32_t length, uint32_t num_sge)
 {
-	*payload = (struct rove_payload){ .length = length,
-					  .remaining = length,
-					  .num_sge = num_sge };
+	payload->length = length;
+	payload->remaining = length;
+	payload->position_sge = 0;
+	payload->num_sge = num_sge;
+	payload->position_offset = 0;
 }
 
 /* The slot must have room. Returns false if the message is too long. */

@@ -23,10 +23,9 @@ static inline bool is_empty(const struct rove_cq *cq)
 	return load_acquire(&shared->producer) == index;
 }
 
-static inline void lock_cq(struct rove_cq *cq)
+static inline bool try_lock_cq(struct rove_cq *cq)
 {
-	if (!cq->single_threaded)
-		rove_lock(&cq->lock);
+	return cq->single_threaded || rove_trylock(&cq->lock);
 }
 
 /* On a lock that is never taken, the store is cheaper than a test. */
@@ -53,27 +52,69 @@ static int __cold finish_unusual(struct rove_cq *cq, int count,
 	return count;
 }
 
+static inline void consume_and_unlock(struct rove_cq *cq,
+				      struct rove_shared_ring *shared,
+				      uint32_t index)
+{
+	WRITE_ONCE(cq->ring.index, index);
+	store_release(&shared->consumer, index);
+	unlock_cq(cq);
+}
+
+static inline bool is_unusual(uint32_t status, uint32_t flags)
+{
+	return status | (flags & ROVE_WC_WITH_INVALIDATE);
+}
+
+static int __noinline take_several(struct rove_cq *cq, int count,
+				   struct ibv_wc *wc)
+{
+	const struct rove_ring ring = cq->ring;
+	const uint32_t ready =
+		(load_acquire(&ring.shared->producer) - ring.index) & ring.mask;
+	const uint32_t last_offset = ring.mask * ring.slot_size;
+	size_t offset = (size_t)ring.index * ring.slot_size;
+	uint32_t statuses = 0, flags = 0;
+
+	if (count < 0)
+		count = 0;
+	if ((uint32_t)count > ready)
+		count = (int)ready;
+
+	for (struct ibv_wc *to = wc; to != wc + count; to++) {
+		const struct ib_uverbs_wc *entry =
+			(void *)(ring.shared->slots + offset);
+
+		statuses |= entry->status;
+		flags |= entry->wc_flags;
+		memcpy(to, entry, sizeof(*to));
+		offset = (offset + ring.slot_size) & last_offset;
+	}
+	consume_and_unlock(cq, ring.shared,
+			   (ring.index + (uint32_t)count) & ring.mask);
+
+	return unlikely(is_unusual(statuses, flags)) ?
+		       finish_unusual(cq, count, wc) :
+		       count;
+}
+
+/* A program that keeps up finds one entry at a time, and is spared the loop. */
 static inline int take_and_unlock(struct rove_cq *cq, int count,
 				  struct ibv_wc *wc)
 {
-	struct rove_ring *ring = &cq->ring;
-	const uint32_t producer = load_acquire(&ring->shared->producer);
-	uint32_t index = ring->index, unusual = 0;
-	int taken;
+	const struct rove_ring *ring = &cq->ring;
+	struct rove_shared_ring *shared = ring->shared;
+	const struct ib_uverbs_wc *entry = rove_ring_slot(ring, ring->index);
+	const uint32_t next = rove_ring_next(ring, ring->index);
 
-	for (taken = 0; taken < count && index != producer; taken++) {
-		const struct ib_uverbs_wc *entry = rove_ring_slot(ring, index);
+	if (load_acquire(&shared->producer) != next || count <= 0)
+		return take_several(cq, count, wc);
 
-		unusual |= entry->status |
-			   (entry->wc_flags & ROVE_WC_WITH_INVALIDATE);
-		memcpy(&wc[taken], entry, sizeof(*wc));
-		index = rove_ring_next(ring, index);
-	}
-	WRITE_ONCE(ring->index, index);
-	store_release(&ring->shared->consumer, index);
-	unlock_cq(cq);
-
-	return unlikely(unusual) ? finish_unusual(cq, taken, wc) : taken;
+	memcpy(wc, entry, sizeof(*wc));
+	consume_and_unlock(cq, shared, next);
+	return unlikely(is_unusual(wc->status, wc->wc_flags)) ?
+		       finish_unusual(cq, 1, wc) :
+		       1;
 }
 
 /* Apart, so that the usual path makes no call and saves no registers. */
@@ -81,7 +122,7 @@ static int __cold poll_contended(struct rove_cq *cq, int count,
 				 struct ibv_wc *wc)
 {
 	rove_lock_contended(&cq->lock);
-	return take_and_unlock(cq, count, wc);
+	return take_several(cq, count, wc);
 }
 
 int rove_poll_cq(struct ibv_cq *ibv, int count, struct ibv_wc *wc)
@@ -90,7 +131,7 @@ int rove_poll_cq(struct ibv_cq *ibv, int count, struct ibv_wc *wc)
 
 	if (is_empty(cq))
 		return 0;
-	if (!cq->single_threaded && unlikely(!rove_trylock(&cq->lock)))
+	if (unlikely(!try_lock_cq(cq)))
 		return poll_contended(cq, count, wc);
 	return take_and_unlock(cq, count, wc);
 }
@@ -100,39 +141,55 @@ static inline struct rove_cq *from_ex(struct ibv_cq_ex *ex)
 	return container_of(ex, struct rove_cq, ex);
 }
 
-/* The entries stay ours until end_poll() hands them all back. */
-static int next_poll(struct ibv_cq_ex *ex)
+static int __cold report_failure(struct rove_cq *cq)
 {
-	struct rove_cq *cq = from_ex(ex);
-	struct rove_ring *ring = &cq->ring;
-
-	if (load_acquire(&ring->shared->producer) == ring->index)
-		return ENOENT;
-
-	cq->current = rove_ring_slot(ring, ring->index);
-	WRITE_ONCE(ring->index, rove_ring_next(ring, ring->index));
-	ex->wr_id = cq->current->wr_id;
-	ex->status = cq->current->status;
-	if (unlikely(ex->status != IBV_WC_SUCCESS))
-		rove_suspect_qp(ex->context, cq->current->qp_num);
+	rove_suspect_qp(cq->ibv.context, cq->current->qp_num);
 	return 0;
+}
+
+/* The entries stay ours until end_poll() hands them all back. */
+static inline int step(struct rove_cq *cq, bool unlock_if_empty)
+{
+	struct rove_ring *ring = &cq->ring;
+	const uint32_t index = ring->index;
+	const struct ib_uverbs_wc *entry = rove_ring_slot(ring, index);
+
+	if (load_acquire(&ring->shared->producer) == index) {
+		if (unlock_if_empty)
+			unlock_cq(cq);
+		return ENOENT;
+	}
+
+	WRITE_ONCE(ring->index, rove_ring_next(ring, index));
+	cq->current = entry;
+	cq->ex.wr_id = entry->wr_id;
+	cq->ex.status = entry->status;
+	return unlikely(cq->ex.status != IBV_WC_SUCCESS) ? report_failure(cq) :
+							   0;
+}
+
+static int __cold start_poll_contended(struct rove_cq *cq)
+{
+	rove_lock_contended(&cq->lock);
+	return step(cq, true);
 }
 
 static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
 {
 	struct rove_cq *cq = from_ex(ex);
-	int err;
 
 	if (unlikely(attr && attr->comp_mask))
 		return EINVAL;
 	if (is_empty(cq))
 		return ENOENT;
+	if (unlikely(!try_lock_cq(cq)))
+		return start_poll_contended(cq);
+	return step(cq, true);
+}
 
-	lock_cq(cq);
-	err = next_poll(ex);
-	if (unlikely(err))
-		unlock_cq(cq);
-	return err;
+static int next_poll(struct ibv_cq_ex *ex)
+{
+	return step(from_ex(ex), false);
 }
 
 static void end_poll(struct ibv_cq_ex *ex)

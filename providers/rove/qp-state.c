@@ -124,6 +124,11 @@ static int reset(struct rove_qp *qp, const struct ibv_qp_attr *attr, int mask)
 	if (!err) {
 		open_queues_for(qp, IBV_QPS_RESET);
 		WRITE_ONCE(qp->health, ROVE_QP_SOUND);
+		/*
+		 * Linux 6.12 notes where to go on sending before it empties
+		 * the ring, and would send the wiped slots as requests.
+		 */
+		err = enter(qp, IBV_QPS_RESET);
 	}
 
 	rove_unlock(&qp->rq.lock);

@@ -56,9 +56,9 @@ int rove_set_bind(struct rove_send_wqe *wqe, const struct ibv_mw *mw,
 	return 0;
 }
 
-static int gather_inline(const struct rove_send_queue *sq,
-			 struct rove_send_wqe *wqe,
-			 const struct ibv_send_wr *wr)
+static inline int gather_inline(const struct rove_send_queue *sq,
+				struct rove_send_wqe *wqe,
+				const struct ibv_send_wr *wr)
 {
 	uint32_t length = 0;
 
@@ -71,16 +71,11 @@ static int gather_inline(const struct rove_send_queue *sq,
 	return 0;
 }
 
-/* For a request with inline data, or with none. */
-static int __noinline fill_unscattered(const struct rove_send_queue *sq,
-				       struct rove_send_wqe *wqe,
-				       const struct ibv_send_wr *wr)
+/* For a request whose data, if any, is no ordinary message. */
+static int __noinline fill_special(const struct rove_send_queue *sq,
+				   struct rove_send_wqe *wqe,
+				   const struct ibv_send_wr *wr)
 {
-	if (wr->send_flags & ~ROVE_KNOWN_FLAGS)
-		return EINVAL;
-	if (BIT(wr->opcode) & ROVE_INLINE_OPCODES)
-		return gather_inline(sq, wqe, wr);
-
 	wqe->flags &= ROVE_PLAIN_FLAGS;
 	rove_set_payload(&wqe->payload, 0, 0);
 
@@ -126,12 +121,16 @@ static inline int fill(struct rove_qp *qp, struct rove_send_wqe *wqe,
 
 	if (unlikely(num_sge > qp->sq.max_sge))
 		return EINVAL;
-	if (unlikely(!scattered || wr->send_flags & ~ROVE_PLAIN_FLAGS))
-		return fill_unscattered(&qp->sq, wqe, wr);
-	if (unlikely(!rove_set_sges(&wqe->payload, wqe->data, wr->sg_list,
-				    num_sge)))
+	if (likely(scattered && !(wr->send_flags & ~ROVE_PLAIN_FLAGS)))
+		return likely(rove_set_sges(&wqe->payload, wqe->data,
+					    wr->sg_list, num_sge)) ?
+			       0 :
+			       EINVAL;
+	if (unlikely(wr->send_flags & ~ROVE_KNOWN_FLAGS))
 		return EINVAL;
-	return 0;
+	if (likely(BIT(opcode) & ROVE_INLINE_OPCODES))
+		return gather_inline(&qp->sq, wqe, wr);
+	return fill_special(&qp->sq, wqe, wr);
 }
 
 int rove_post_send(struct ibv_qp *ibv, struct ibv_send_wr *first,

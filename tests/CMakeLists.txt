@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+
+# These run in a guest, and know the provider only through libibverbs.
+add_library(rig STATIC verbs/rig.c verbs/traffic.c)
+target_link_libraries(rig PUBLIC ${IBVERBS})
+
+add_executable(cost bench/cost.c)
+target_link_libraries(cost rig)
+
+file(GLOB VERBS_TESTS CONFIGURE_DEPENDS verbs/test-*.c)
+add_executable(verbs-tests verbs/harness.c ${VERBS_TESTS})
+target_link_libraries(verbs-tests rig pthread)

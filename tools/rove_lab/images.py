@@ -23,9 +23,9 @@ UNUSED_MODULES = ("sound", "drivers/gpu", "drivers/media", "drivers/iio",
                   "drivers/net/ethernet", "drivers/net/wireless",
                   "drivers/staging", "drivers/usb")
 TOOL_PACKAGES = ("qemu-system-x86", "busybox-static")
-USERLAND_PACKAGES = ("?essential", "mawk", "kmod", "iproute2", "procps",
-                     "ibverbs-utils", "ibverbs-providers", "rdmacm-utils",
-                     "perftest", "python3-pyverbs")
+USERLAND_PACKAGES = ("?essential", "mawk", "mount", "kmod", "iproute2",
+                     "procps", "ibverbs-utils", "ibverbs-providers",
+                     "rdmacm-utils", "perftest", "python3-pyverbs")
 
 
 def _entry(name: str, recipe: object) -> str:

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Each test runs in a process of its own, under a time limit. */
+#ifndef TEST_HARNESS_H
+#define TEST_HARNESS_H
+
+#include "rig.h"
+
+struct test {
+	const char *name;
+	void (*run)(void);
+	bool with_builders;
+	struct test *next;
+};
+
+void add_test(struct test *test);
+void skip(const char *reason) __attribute__((noreturn));
+
+/* Whether the guest runs this Linux release or a later one. */
+bool kernel_is_at_least(int major, int minor);
+
+/* Runs a shell command, which must succeed. */
+void shell(const char *command);
+
+#define ADD_TEST(id, title, function, builders)                                \
+	static void __attribute__((constructor)) add_##id(void)                \
+	{                                                                      \
+		static struct test test = { title, function, builders, NULL }; \
+		add_test(&test);                                               \
+	}
+
+#define TEST(name)                         \
+	static void name(void);            \
+	ADD_TEST(name, #name, name, false) \
+	static void name(void)
+
+/* Runs twice: post() uses ibv_post_send(), and then the ibv_wr_*() calls. */
+#define TEST_BOTH(name)                                          \
+	static void name(void);                                  \
+	ADD_TEST(name, #name ".post_send", name, false)          \
+	ADD_TEST(name##_builders, #name ".builders", name, true) \
+	static void name(void)
+
+#endif

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Makes and connects the two ends. */
+#include "rig.h"
+
+#include <sys/mman.h>
+
+#define FIRST_PSN 0xfffff0
+
+struct end a, b;
+
+struct ibv_context *open_device(const char *name)
+{
+	struct ibv_device **devices = ibv_get_device_list(NULL);
+	struct ibv_context *context = NULL;
+
+	CHECK(devices);
+	for (int i = 0; devices[i]; i++)
+		if (!strcmp(ibv_get_device_name(devices[i]), name))
+			context = ibv_open_device(devices[i]);
+	CHECK(context);
+	ibv_free_device_list(devices);
+	return context;
+}
+
+static uint64_t usual_send_ops(enum ibv_qp_type type)
+{
+	uint64_t ops = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM;
+
+	if (type != IBV_QPT_UD)
+		ops |= IBV_QP_EX_WITH_RDMA_WRITE |
+		       IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM;
+	if (type == IBV_QPT_RC)
+		ops |= IBV_QP_EX_WITH_RDMA_READ |
+		       IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP |
+		       IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD;
+	return ops;
+}
+
+static void create_queues(struct end *end)
+{
+	const struct options *options = &end->options;
+	struct ibv_cq_init_attr_ex cq_attr = {
+		.cqe = 4 * options->depth,
+		.cq_context = end,
+		.channel = end->channel,
+		.wc_flags = IBV_WC_STANDARD_FLAGS,
+		.comp_mask = options->cq_flags ? IBV_CQ_INIT_ATTR_MASK_FLAGS :
+						 0,
+		.flags = options->cq_flags,
+	};
+	struct ibv_srq_init_attr srq_attr = {
+		.attr.max_wr = options->depth, .attr.max_sge = options->max_sge
+	};
+	struct ibv_qp_init_attr_ex attr = {
+		.qp_type = options->type,
+		.qp_context = end,
+		.cap = { options->depth, options->depth, options->max_sge,
+			 options->max_sge, options->max_inline },
+		.comp_mask = IBV_QP_INIT_ATTR_PD,
+		.pd = end->pd,
+		.send_ops_flags = usual_send_ops(options->type) |
+				  options->more_send_ops,
+	};
+
+	end->send_cq =
+		ibv_create_cq(end->context, (int)cq_attr.cqe, end, NULL, 0);
+	end->recv_cq_ex = ibv_create_cq_ex(end->context, &cq_attr);
+	end->recv_cq = ibv_cq_ex_to_cq(end->recv_cq_ex);
+	CHECK(end->send_cq && end->recv_cq);
+	if (options->on_srq) {
+		end->srq = ibv_create_srq(end->pd, &srq_attr);
+		CHECK(end->srq);
+	}
+
+	attr.send_cq = end->send_cq;
+	attr.recv_cq = end->recv_cq;
+	attr.srq = end->srq;
+	if (use_builders)
+		attr.comp_mask |= IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
+	end->qp = ibv_create_qp_ex(end->context, &attr);
+	CHECK(end->qp);
+
+	end->cap = attr.cap;
+	if (end->srq) {
+		end->cap.max_recv_wr = srq_attr.attr.max_wr;
+		end->cap.max_recv_sge = srq_attr.attr.max_sge;
+	}
+}
+
+void open_end(struct end *end, struct options options)
+{
+	options.type = options.type ?: IBV_QPT_RC;
+	options.gid_index = options.gid_index ?: GID_IPV4;
+	options.depth = options.depth ?: 16;
+	options.max_sge = options.max_sge ?: 4;
+	options.max_inline = options.max_inline ?: 128;
+	*end = (struct end){ .options = options, .peer = end };
+
+	end->context = open_device(options.device ?: "rove0");
+	end->pd = ibv_alloc_pd(end->context);
+	end->memory = mmap(NULL, MEMORY_SIZE, PROT_READ | PROT_WRITE,
+			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	CHECK(end->pd && end->memory != MAP_FAILED);
+	end->mr = ibv_reg_mr(end->pd, end->memory, MEMORY_SIZE, FULL_ACCESS);
+	CHECK(end->mr);
+	if (options.with_channel) {
+		end->channel = ibv_create_comp_channel(end->context);
+		CHECK(end->channel);
+	}
+	create_queues(end);
+}
+
+void open_pair(struct options options)
+{
+	open_end(&a, options);
+	options.device = options.device ?: getenv("ROVE_TEST_PEER");
+	open_end(&b, options);
+	a.peer = &b;
+	b.peer = &a;
+	if (!options.stays_reset) {
+		advance(&a, IBV_QPS_RTS);
+		advance(&b, IBV_QPS_RTS);
+	}
+}
+
+void close_end(struct end *end)
+{
+	if (end->ah)
+		CHECK_OK(ibv_destroy_ah(end->ah));
+	if (end->qp)
+		CHECK_OK(ibv_destroy_qp(end->qp));
+	if (end->srq)
+		CHECK_OK(ibv_destroy_srq(end->srq));
+	CHECK_OK(ibv_destroy_cq(end->send_cq));
+	CHECK_OK(ibv_destroy_cq(end->recv_cq));
+	if (end->channel)
+		CHECK_OK(ibv_destroy_comp_channel(end->channel));
+	CHECK_OK(ibv_dereg_mr(end->mr));
+	CHECK_OK(ibv_dealloc_pd(end->pd));
+	CHECK_OK(ibv_close_device(end->context));
+	CHECK_OK(munmap(end->memory, MEMORY_SIZE));
+}
+
+struct ibv_ah_attr path_to_peer(const struct end *end)
+{
+	const int index = end->options.gid_index;
+	struct ibv_ah_attr path = { .port_num = 1,
+				    .is_global = 1,
+				    .grh.sgid_index = (uint8_t)index,
+				    .grh.traffic_class = TRAFFIC_CLASS,
+				    .grh.hop_limit = 9 };
+
+	CHECK_OK(ibv_query_gid(end->peer->context, 1, index, &path.grh.dgid));
+	return path;
+}
+
+static int transition_mask(enum ibv_qp_type type, enum ibv_qp_state state)
+{
+	const bool connected = type != IBV_QPT_UD,
+		   reliable = type == IBV_QPT_RC;
+	int mask = IBV_QP_STATE;
+
+	if (state == IBV_QPS_INIT)
+		mask |= IBV_QP_PKEY_INDEX | IBV_QP_PORT |
+			(connected ? IBV_QP_ACCESS_FLAGS : IBV_QP_QKEY);
+	if (state == IBV_QPS_RTR && connected)
+		mask |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
+			IBV_QP_RQ_PSN;
+	if (state == IBV_QPS_RTR && reliable)
+		mask |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
+	if (state == IBV_QPS_RTS)
+		mask |= IBV_QP_SQ_PSN;
+	if (state == IBV_QPS_RTS && reliable)
+		mask |= IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
+			IBV_QP_MAX_QP_RD_ATOMIC;
+	return mask;
+}
+
+void advance(struct end *end, enum ibv_qp_state goal)
+{
+	struct ibv_qp_attr attr = {
+		.port_num = 1,
+		.qkey = QKEY,
+		.qp_access_flags = REMOTE_ACCESS,
+		.ah_attr = path_to_peer(end),
+		.path_mtu = IBV_MTU_1024,
+		.dest_qp_num = end->peer->qp->qp_num,
+		.rq_psn = FIRST_PSN,
+		.sq_psn = FIRST_PSN,
+		.max_rd_atomic = 4,
+		.max_dest_rd_atomic = 8,
+		.min_rnr_timer = 12,
+		.timeout = 19,
+		.retry_cnt = 6,
+		/* Fewer than 7: retrying for ever can lock up Linux 5.10. */
+		.rnr_retry = 3,
+	};
+
+	while (end->qp->state < goal) {
+		attr.qp_state = end->qp->state + 1;
+		CHECK_OK(ibv_modify_qp(end->qp, &attr,
+				       transition_mask(end->options.type,
+						       attr.qp_state)));
+	}
+	if (end->options.type == IBV_QPT_UD && !end->ah) {
+		end->ah = ibv_create_ah(end->pd, &attr.ah_attr);
+		CHECK(end->ah);
+	}
+}
+
+void set_state(struct end *end, enum ibv_qp_state state)
+{
+	struct ibv_qp_attr attr = { .qp_state = state };
+
+	CHECK_OK(ibv_modify_qp(end->qp, &attr, IBV_QP_STATE));
+}
+
+void drain(struct end *end)
+{
+	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_SQD,
+				    .en_sqd_async_notify = 1 };
+	struct ibv_async_event event;
+
+	CHECK_OK(ibv_modify_qp(end->qp, &attr,
+			       IBV_QP_STATE | IBV_QP_EN_SQD_ASYNC_NOTIFY));
+	event = await_event(end->context, IBV_EVENT_SQ_DRAINED);
+	CHECK(event.element.qp == end->qp);
+	ibv_ack_async_event(&event);
+}
+
+enum ibv_qp_state query_state(struct end *end)
+{
+	struct ibv_qp_init_attr init;
+	struct ibv_qp_attr attr;
+
+	CHECK_OK(ibv_query_qp(end->qp, &attr, IBV_QP_STATE, &init));
+	return attr.qp_state;
+}

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * Two connected QPs, each with a context and memory of its own, made through
+ * the public verbs alone. One is on rove0, and the other on the device that
+ * ROVE_TEST_PEER names, if any. The process's exit frees them.
+ */
+#ifndef TEST_RIG_H
+#define TEST_RIG_H
+
+#include <infiniband/verbs.h>
+#include <stdbool.h>
+
+#include "check.h"
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+#define GID_IPV4 1
+#define GID_IPV6 2
+#define QKEY 0x1234
+#define TRAFFIC_CLASS 0x60
+#define GRH_SIZE 40
+#define MEMORY_SIZE (1U << 17)
+
+#define REMOTE_ACCESS                                       \
+	(IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | \
+	 IBV_ACCESS_REMOTE_ATOMIC)
+#define FULL_ACCESS (IBV_ACCESS_LOCAL_WRITE | REMOTE_ACCESS)
+
+/* Zero means the default. */
+struct options {
+	enum ibv_qp_type type;
+	const char *device;
+	int gid_index;
+	uint32_t depth;
+	uint32_t max_sge;
+	uint32_t max_inline;
+	uint64_t more_send_ops;
+	uint32_t cq_flags;
+	bool on_srq;
+	bool with_channel;
+	bool stays_reset;
+};
+
+struct end {
+	struct options options;
+	struct ibv_context *context;
+	struct ibv_pd *pd;
+	struct ibv_comp_channel *channel;
+	struct ibv_cq *send_cq;
+	struct ibv_cq *recv_cq;
+	struct ibv_cq_ex *recv_cq_ex;
+	struct ibv_srq *srq;
+	struct ibv_qp *qp;
+	struct ibv_qp_cap cap;
+	/* Zeroed, and registered with full access. */
+	uint8_t *memory;
+	struct ibv_mr *mr;
+	/* On a UD end, the way to the peer. */
+	struct ibv_ah *ah;
+	struct end *peer;
+};
+
+extern struct end a, b;
+extern bool use_builders;
+
+struct ibv_context *open_device(const char *name);
+void open_end(struct end *end, struct options options);
+void open_pair(struct options options);
+void close_end(struct end *end);
+
+#define OPEN_PAIR(...) open_pair((struct options){ __VA_ARGS__ })
+
+struct ibv_ah_attr path_to_peer(const struct end *end);
+/* Takes the QP from its present state through the next ones, up to `goal`. */
+void advance(struct end *end, enum ibv_qp_state goal);
+void set_state(struct end *end, enum ibv_qp_state state);
+/* Takes the QP to SQD, where it accepts sends and holds them. */
+void drain(struct end *end);
+enum ibv_qp_state query_state(struct end *end);
+
+struct ibv_sge sge_at(const struct end *end, size_t offset, uint32_t length);
+
+/* Signalled, with one scatter entry, and aimed at the same offset of the peer. */
+struct request {
+	struct ibv_send_wr wr;
+	struct ibv_sge sge;
+};
+
+struct ibv_send_wr *prepare(struct request *request, const struct end *end,
+			    enum ibv_wr_opcode opcode, size_t offset,
+			    uint32_t length);
+
+struct ibv_send_wr *chain(struct request *requests, size_t count);
+
+/* With the builders, a failed list is refused whole and `*bad_wr` is `wr`. */
+int try_post(struct end *end, struct ibv_send_wr *wr,
+	     struct ibv_send_wr **bad_wr);
+void post(struct end *end, struct ibv_send_wr *wr);
+void post_simple(struct end *end, enum ibv_wr_opcode opcode, size_t offset,
+		 uint32_t length);
+void check_refused(struct end *end, struct ibv_send_wr *wr, int err);
+
+int try_receive(struct end *end, struct ibv_recv_wr *wr,
+		struct ibv_recv_wr **bad_wr);
+void receive(struct end *end, uint64_t wr_id, size_t offset, uint32_t length);
+
+struct ibv_wc await(struct ibv_cq *cq, enum ibv_wc_status status);
+struct ibv_async_event await_event(struct ibv_context *context,
+				   enum ibv_event_type type);
+
+/* Gives the kernel a while to produce what it must not. */
+void check_quiet(struct ibv_cq *cq);
+
+/* One checked SEND from `from` to its peer, which must be the next to complete.
+ */
+void check_transfer(struct end *from, uint32_t length);
+
+void fill_pattern(uint8_t *memory, size_t length, unsigned int seed);
+bool has_pattern(const uint8_t *memory, size_t length, unsigned int seed);
+bool is_zero(const uint8_t *memory, size_t length);
+
+#endif

@@ -23,8 +23,8 @@
  *
  * One store may pass any number of slots, and cannot be taken back. Until a
  * slot comes back the consumer may also write to it: rxe keeps a request's
- * progress there. The kernel frees a request's slot before it produces the
- * completion, so whoever has seen a completion finds room for another request.
+ * progress there. Unless it is flushing, the kernel frees a request's slot
+ * before it produces the completion, so a completion means room for a request.
  *
  * The kernel reads a receive ring when a message arrives or the QP enters the
  * error state. It reads a send ring after a doorbell: a POST_SEND command with

@@ -124,6 +124,8 @@ static inline void begin_atomic(struct ibv_qp_ex *ex, uint32_t opcode,
 		wqe->atomic = target;
 		wqe->next_address = target.address;
 	}
+	if (unlikely(target.address % ROVE_ATOMIC_SIZE))
+		fail(from_ex(ex), EINVAL);
 }
 
 static void wr_atomic_cmp_swp(struct ibv_qp_ex *ex, uint32_t rkey,
@@ -149,9 +151,11 @@ static void wr_atomic_write(struct ibv_qp_ex *ex, uint32_t rkey,
 
 	if (unlikely(!wqe))
 		return;
-	memcpy(wqe->data, value, sizeof(uint64_t));
-	rove_set_payload(&wqe->payload, sizeof(uint64_t), 0);
+	memcpy(wqe->data, value, ROVE_ATOMIC_SIZE);
+	rove_set_payload(&wqe->payload, ROVE_ATOMIC_SIZE, 0);
 	seal(ex);
+	if (unlikely(address % ROVE_ATOMIC_SIZE))
+		fail(from_ex(ex), EINVAL);
 }
 
 static void wr_flush(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t address,
@@ -237,6 +241,13 @@ static void wr_set_ud_addr(struct ibv_qp_ex *ex, struct ibv_ah *ah,
 	batch->lacks_address = false;
 }
 
+/* The peer would carry it out, and its result be lost. */
+static inline bool is_short_atomic(const struct rove_send_wqe *wqe)
+{
+	return wqe->payload.length < ROVE_ATOMIC_SIZE &&
+	       BIT(wqe->opcode) & ROVE_ATOMIC_OPCODES;
+}
+
 static void wr_set_sge_list(struct ibv_qp_ex *ex, size_t count,
 			    const struct ibv_sge *list)
 {
@@ -248,7 +259,8 @@ static void wr_set_sge_list(struct ibv_qp_ex *ex, size_t count,
 	wqe->flags &= ROVE_PLAIN_FLAGS;
 	if (unlikely(count > qp->sq.max_sge ||
 		     !rove_set_sges(&wqe->payload, wqe->data, list,
-				    (uint32_t)count)))
+				    (uint32_t)count) ||
+		     is_short_atomic(wqe)))
 		fail(qp, EINVAL);
 }
 
@@ -262,7 +274,7 @@ static void wr_set_sge(struct ibv_qp_ex *ex, uint32_t lkey, uint64_t address,
 	wqe->flags &= ROVE_PLAIN_FLAGS;
 	wqe->data[0] = (struct ib_uverbs_sge){ address, length, lkey };
 	rove_set_payload(&wqe->payload, length, 1);
-	if (unlikely(length > ROVE_MAX_MESSAGE))
+	if (unlikely(length > ROVE_MAX_MESSAGE || is_short_atomic(wqe)))
 		fail(from_ex(ex), EINVAL);
 }
 

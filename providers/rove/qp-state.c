@@ -8,18 +8,27 @@
  * The kernel also enters the state by itself, which we can only infer from an
  * error completion or an event. Neither is proof, as it may date from before a
  * reset; it makes the QP suspect, and we ask.
+ *
+ * Up to Linux 6.1, the transition flushes a UC or UD send queue without the
+ * kernel's lock, and would complete requests twice beside another flush. So we
+ * let the kernel's own flush finish first, and keep doorbells out by the mutex.
  */
+#include <sched.h>
+#include <time.h>
+
 #include "qp.h"
 
-/* An error completion precedes the transition, but not by this many seconds. */
-#define SUSPICION_SECONDS 2
+/* An error completion precedes the transition, but not by this long. */
+#define SUSPICION_MS 2000
+/* A send queue that has not moved for this long is not being flushed. */
+#define STANDSTILL_MS 20
 
-static time_t seconds_now(void)
+static int64_t now_ms(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec;
+	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 /* A post either sees the new health, or its request is seen after this. */
@@ -41,7 +50,7 @@ static void open_queues_for(struct rove_qp *qp, enum ibv_qp_state state)
 
 static void suspect(struct rove_qp *qp)
 {
-	qp->suspect_until = seconds_now() + SUSPICION_SECONDS;
+	qp->suspect_until = now_ms() + SUSPICION_MS;
 	if (qp->health == ROVE_QP_SOUND)
 		set_health(qp, ROVE_QP_SUSPECT);
 }
@@ -53,19 +62,41 @@ static int enter(struct rove_qp *qp, enum ibv_qp_state state)
 	return glue_modify_qp(&qp->glue.ibv, &attr, IBV_QP_STATE);
 }
 
+static void await_own_flush(const struct rove_ring *sends)
+{
+	uint32_t seen = load_acquire(&sends->shared->consumer);
+	int64_t moved = now_ms();
+
+	while (rove_ring_count(sends) && now_ms() - moved < STANDSTILL_MS) {
+		const uint32_t consumer =
+			load_acquire(&sends->shared->consumer);
+
+		if (consumer != seen)
+			moved = now_ms();
+		seen = consumer;
+		sched_yield();
+	}
+}
+
 static void flush_late_requests(struct rove_qp *qp)
 {
-	/* Each transition would raise one more last-WQE event. */
-	if (qp->health != ROVE_QP_FAILED || qp->glue.ibv.srq)
+	const struct rove_ring *sends = &qp->sq.ring;
+	const bool on_srq = qp->glue.ibv.srq;
+
+	if (qp->health != ROVE_QP_FAILED)
 		return;
 
-	if (rove_ring_count(&qp->sq.ring) || rove_ring_count(&qp->rq.ring))
+	/* Kernels that need no help would raise one more last-WQE event. */
+	if (on_srq)
+		await_own_flush(sends);
+	if (rove_ring_count(sends) ||
+	    (!on_srq && rove_ring_count(&qp->rq.ring)))
 		enter(qp, IBV_QPS_ERR);
 }
 
 static void resolve_suspicion(struct rove_qp *qp)
 {
-	const bool expired = seconds_now() > qp->suspect_until;
+	const bool expired = now_ms() > qp->suspect_until;
 	struct ibv_qp_init_attr init;
 	struct ibv_qp_attr attr;
 
@@ -73,28 +104,35 @@ static void resolve_suspicion(struct rove_qp *qp)
 	    glue_query_qp(&qp->glue.ibv, &attr, IBV_QP_STATE, &init))
 		return;
 
-	if (attr.qp_state == IBV_QPS_ERR) {
-		open_queues_for(qp, IBV_QPS_ERR);
-		set_health(qp, ROVE_QP_FAILED);
-	} else if (expired) {
-		set_health(qp, ROVE_QP_SOUND);
+	if (attr.qp_state != IBV_QPS_ERR) {
+		if (expired)
+			set_health(qp, ROVE_QP_SOUND);
+		return;
 	}
+
+	open_queues_for(qp, IBV_QPS_ERR);
+	set_health(qp, ROVE_QP_FAILED);
+	if (qp->glue.ibv.qp_type != IBV_QPT_RC)
+		await_own_flush(&qp->sq.ring);
 }
 
-/*
- * The kernel may be flushing now. Up to Linux 6.1, nothing keeps a second flush
- * of a UC or UD send queue out of the first, so we let that one finish: its
- * completions will bring us back here.
- */
 static void investigate(struct rove_qp *qp)
 {
 	pthread_mutex_lock(&qp->state_mutex);
 	suspect(qp);
 	resolve_suspicion(qp);
-	if (qp->glue.ibv.qp_type == IBV_QPT_RC ||
-	    !rove_ring_count(&qp->sq.ring))
-		flush_late_requests(qp);
+	flush_late_requests(qp);
 	pthread_mutex_unlock(&qp->state_mutex);
+}
+
+int rove_ring_in_doubt(struct rove_qp *qp)
+{
+	int err;
+
+	pthread_mutex_lock(&qp->state_mutex);
+	err = glue_ring(qp->glue.ibv.context, &qp->sq.doorbell);
+	pthread_mutex_unlock(&qp->state_mutex);
+	return err;
 }
 
 int rove_finish_doubtful_post(struct rove_qp *qp, int err)

@@ -70,8 +70,9 @@ static void unmap_rings(struct rove_qp *qp)
 
 struct ibv_qp *rove_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
 {
-	const uint32_t opcodes =
-		supported_opcodes(to_rove_context(pd->context), attr->qp_type);
+	const struct rove_context *context = to_rove_context(pd->context);
+	const uint32_t opcodes = supported_opcodes(context, attr->qp_type);
+	const int most = context->attr.orig_attr.max_qp_wr;
 	struct ibv_qp_init_attr granted = *attr;
 	struct rove_create_qp_answer answer;
 	struct rove_qp *qp;
@@ -111,8 +112,8 @@ struct ibv_qp *rove_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
 
 	/* Older kernels repeat the request rather than what the rings hold. */
 	attr->cap = granted.cap;
-	attr->cap.max_send_wr = qp->sq.ring.mask;
-	attr->cap.max_recv_wr = qp->rq.ring.mask;
+	attr->cap.max_send_wr = rove_ring_capacity(&qp->sq.ring, most);
+	attr->cap.max_recv_wr = rove_ring_capacity(&qp->rq.ring, most);
 	return &qp->glue.ibv;
 }
 

@@ -2,8 +2,6 @@
 #ifndef ROVE_QP_H
 #define ROVE_QP_H
 
-#include <time.h>
-
 #include "recv.h"
 
 /* The requests between ibv_wr_start() and ibv_wr_complete(). */
@@ -37,14 +35,14 @@ enum rove_qp_health {
 struct rove_qp {
 	struct glue_qp glue;
 	struct rove_send_queue sq;
-	/* Under state_mutex, as are sq.opcodes and rq.sge_limit, for writing. */
-	enum rove_qp_health health;
+	/* Written under state_mutex, like sq.opcodes and rq.sge_limit. */
+	uint8_t health; /* enum rove_qp_health */
 	struct rove_recv_queue rq;
 
 	uint32_t supported_opcodes;
 	uint32_t max_recv_sge;
 	pthread_mutex_t state_mutex;
-	time_t suspect_until;
+	int64_t suspect_until;
 	LIST_ENTRY(rove_qp) link;
 };
 
@@ -67,6 +65,8 @@ void rove_track_qp(struct rove_qp *qp);
 void rove_untrack_qp(struct rove_qp *qp);
 void rove_suspect_qp(struct ibv_context *context, uint32_t qp_num);
 void rove_lose_device(struct ibv_context *context);
+/* Rings the doorbell of a QP that is not sound. */
+int rove_ring_in_doubt(struct rove_qp *qp) __cold;
 /* Takes the post's errno, or zero, and returns the one for the program. */
 int rove_finish_doubtful_post(struct rove_qp *qp, int err);
 

@@ -52,6 +52,13 @@ static inline void rove_ring_produce(struct rove_ring *ring, uint32_t index)
 	store_release(&ring->shared->producer, index);
 }
 
+/* What the ring holds, but no more than a program could ask for again. */
+static inline uint32_t rove_ring_capacity(const struct rove_ring *ring,
+					  int limit)
+{
+	return ring->mask < (uint32_t)limit ? ring->mask : (uint32_t)limit;
+}
+
 /* A snapshot, which needs no lock unless the ring can be resized. */
 static inline uint32_t rove_ring_count(const struct rove_ring *ring)
 {

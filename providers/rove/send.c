@@ -2,9 +2,7 @@
 /* ibv_post_send(). */
 #include "send.h"
 
-#define SCATTERED_OPCODES                              \
-	(ROVE_INLINE_OPCODES | BIT(IBV_WR_RDMA_READ) | \
-	 BIT(IBV_WR_ATOMIC_CMP_AND_SWP) | BIT(IBV_WR_ATOMIC_FETCH_AND_ADD))
+#define MESSAGE_OPCODES (ROVE_INLINE_OPCODES | BIT(IBV_WR_RDMA_READ))
 
 /* From the unused word to the end of an atomic's target, the two agree. */
 #define SHARED_START offsetof(struct rove_send_wqe, unused)
@@ -76,6 +74,8 @@ static int __noinline fill_special(const struct rove_send_queue *sq,
 				   struct rove_send_wqe *wqe,
 				   const struct ibv_send_wr *wr)
 {
+	const bool aligned = wr->wr.atomic.remote_addr % ROVE_ATOMIC_SIZE == 0;
+
 	wqe->flags &= ROVE_PLAIN_FLAGS;
 	rove_set_payload(&wqe->payload, 0, 0);
 
@@ -85,13 +85,19 @@ static int __noinline fill_special(const struct rove_send_queue *sq,
 	case IBV_WR_BIND_MW:
 		return rove_set_bind(wqe, wr->bind_mw.mw, wr->bind_mw.rkey,
 				     &wr->bind_mw.bind_info);
-	case GLUE_WR_ATOMIC_WRITE:
-		if (gather_inline(sq, wqe, wr))
+	case IBV_WR_ATOMIC_CMP_AND_SWP:
+	case IBV_WR_ATOMIC_FETCH_AND_ADD:
+		if (!aligned || wr->send_flags & IBV_SEND_INLINE ||
+		    !rove_set_sges(&wqe->payload, wqe->data, wr->sg_list,
+				   (uint32_t)wr->num_sge))
 			return EINVAL;
-		return wqe->payload.length == sizeof(uint64_t) ? 0 : EINVAL;
+		return wqe->payload.length >= ROVE_ATOMIC_SIZE ? 0 : EINVAL;
+	case GLUE_WR_ATOMIC_WRITE:
+		if (!aligned || gather_inline(sq, wqe, wr))
+			return EINVAL;
+		return wqe->payload.length == ROVE_ATOMIC_SIZE ? 0 : EINVAL;
 	default:
-		/* READ and atomics are never inline; a flush has no fields
-		 * here. */
+		/* An inline READ, or a flush, which has no fields here. */
 		return EINVAL;
 	}
 }
@@ -100,7 +106,7 @@ static inline int fill(struct rove_qp *qp, struct rove_send_wqe *wqe,
 		       const struct ibv_send_wr *wr)
 {
 	const uint32_t opcode = wr->opcode, num_sge = (uint32_t)wr->num_sge;
-	const bool scattered = BIT(opcode % 32) & SCATTERED_OPCODES;
+	const bool is_message = BIT(opcode % 32) & MESSAGE_OPCODES;
 
 	if (unlikely(!rove_may_post(&qp->sq, opcode)))
 		return rove_refuse_opcode(qp, opcode);
@@ -121,7 +127,7 @@ static inline int fill(struct rove_qp *qp, struct rove_send_wqe *wqe,
 
 	if (unlikely(num_sge > qp->sq.max_sge))
 		return EINVAL;
-	if (likely(scattered && !(wr->send_flags & ~ROVE_PLAIN_FLAGS)))
+	if (likely(is_message && !(wr->send_flags & ~ROVE_PLAIN_FLAGS)))
 		return likely(rove_set_sges(&wqe->payload, wqe->data,
 					    wr->sg_list, num_sge)) ?
 			       0 :

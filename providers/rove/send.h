@@ -14,6 +14,12 @@
 	 BIT(IBV_WR_SEND_WITH_INV) | BIT(IBV_WR_RDMA_WRITE) | \
 	 BIT(IBV_WR_RDMA_WRITE_WITH_IMM))
 
+#define ROVE_ATOMIC_OPCODES \
+	(BIT(IBV_WR_ATOMIC_CMP_AND_SWP) | BIT(IBV_WR_ATOMIC_FETCH_AND_ADD))
+
+/* Of an atomic's operand, and so of its alignment and its smallest buffer. */
+#define ROVE_ATOMIC_SIZE sizeof(uint64_t)
+
 #define ROVE_PLAIN_FLAGS \
 	(IBV_SEND_FENCE | IBV_SEND_SIGNALED | IBV_SEND_SOLICITED)
 #define ROVE_KNOWN_FLAGS (ROVE_PLAIN_FLAGS | IBV_SEND_INLINE)
@@ -69,7 +75,9 @@ int rove_doorbell_failed(struct rove_qp *qp, int err) __cold;
 /* For requests that have been produced. Call it without the lock. */
 static inline int rove_ring_doorbell(struct rove_qp *qp)
 {
-	int err = glue_ring(qp->glue.ibv.context, &qp->sq.doorbell);
+	int err = likely(READ_ONCE(qp->health) == ROVE_QP_SOUND) ?
+			  glue_ring(qp->glue.ibv.context, &qp->sq.doorbell) :
+			  rove_ring_in_doubt(qp);
 
 	return unlikely(err) ? rove_doorbell_failed(qp, err) : 0;
 }

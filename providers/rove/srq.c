@@ -5,6 +5,11 @@
 
 #include "kernel-abi/commands.h"
 
+static int most_requests(struct ibv_context *context)
+{
+	return to_rove_context(context)->attr.orig_attr.max_srq_wr;
+}
+
 struct ibv_srq *rove_create_srq(struct ibv_pd *pd,
 				struct ibv_srq_init_attr *init)
 {
@@ -29,7 +34,8 @@ struct ibv_srq *rove_create_srq(struct ibv_pd *pd,
 
 	srq->queue.sge_limit = attr.max_sge + 1;
 	init->attr.max_sge = attr.max_sge;
-	init->attr.max_wr = srq->queue.ring.mask;
+	init->attr.max_wr = rove_ring_capacity(&srq->queue.ring,
+					       most_requests(pd->context));
 	return &srq->ibv;
 }
 
@@ -45,7 +51,7 @@ static int resize_locked(struct rove_srq *srq, struct ibv_srq_attr *attr,
 			 int mask)
 {
 	struct ibv_context *context = srq->ibv.context;
-	const int most = to_rove_context(context)->attr.orig_attr.max_srq_wr;
+	const int most = most_requests(context);
 	struct rove_ring *ring = &srq->queue.ring, old = *ring;
 	struct rove_ring_location location = { 0 };
 	int err;
@@ -70,7 +76,7 @@ static int resize_locked(struct rove_srq *srq, struct ibv_srq_attr *attr,
 
 	rove_ring_unmap(&old);
 	ring->index = ring->shared->producer;
-	attr->max_wr = ring->mask;
+	attr->max_wr = rove_ring_capacity(ring, most);
 	return 0;
 }
 

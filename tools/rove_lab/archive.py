@@ -3,7 +3,6 @@
 
 import contextlib
 import os
-import platform
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,38 +12,45 @@ from .host import CACHE, LabError, call
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 # Proxies and the like still come from the host's configuration.
-APT_CONF = """
+PRIVATE_STATE = """
+Dir::State "{state}";
+Dir::Cache "{state}";
+Acquire::Languages "none";
+APT::Sandbox::User "root";
+#clear APT::Update;
+#clear DPkg;
+"""
+ONE_SUITE = """
 Dir::Etc::SourceList "{state}/sources.list";
 Dir::Etc::SourceParts "{state}/empty";
 Dir::Etc::Preferences "{state}/status";
 Dir::Etc::PreferencesParts "{state}/empty";
-Dir::State "{state}";
 Dir::State::status "{state}/status";
-Dir::Cache "{state}";
 Dir::Cache::Archives "{state}/debs";
-Acquire::Languages "none";
-APT::Sandbox::User "root";
+APT::Default-Release "";
+APT::Architecture "amd64";
 #clear APT::Architectures;
-#clear APT::Update;
-#clear DPkg;
 """
 
 
-def mirror() -> str:
+def mirror(scratch: Path) -> str:
+    """The host's source for Debian itself, as its release files tell."""
+    def sources(*options: str) -> list[str]:
+        return call("apt-get", *options, "indextargets", "--format",
+                    "$(REPO_URI)", "Origin: Debian", "Label: Debian").split()
+
     if chosen := os.environ.get("ROVE_LAB_MIRROR"):
         return chosen
-    release = platform.freedesktop_os_release()
-    suites = (release.get("VERSION_CODENAME"), "stable", "testing",
-              "unstable", "sid")
-    sources = call("apt-get", "indextargets", "--no-release-info", "--format",
-                   "$(RELEASE) $(COMPONENT) $(REPO_URI)")
-    for line in sources.splitlines():
-        suite, component, uri = line.split(" ", 2)
-        if (release["ID"] == "debian" and suite in suites
-                and component == "main" and "debian" in uri
-                and not uri.startswith("cdrom:")):
-            return uri
-    raise LabError("apt names no Debian mirror; set ROVE_LAB_MIRROR to one")
+    if not (found := sources()):
+        # Container images come without those files, and only root may update.
+        (scratch / "host/lists/partial").mkdir(parents=True)
+        conf = scratch / "host/apt.conf"
+        conf.write_text(PRIVATE_STATE.format(state=conf.parent))
+        call("apt-get", "-c", conf, "update", show=True)
+        found = sources("-c", str(conf))
+    if not found:
+        raise LabError("apt names no Debian mirror; set ROVE_LAB_MIRROR")
+    return found[0]
 
 
 class Archive:
@@ -57,8 +63,8 @@ class Archive:
             (state / folder).mkdir(parents=True)
         (state / "status").touch()
         (state / "sources.list").write_text(
-            f"deb [signed-by={KEYRING}] {mirror()} {suite} main\n")
-        self.conf.write_text(APT_CONF.format(state=state))
+            f"deb [signed-by={KEYRING}] {mirror(state)} {suite} main\n")
+        self.conf.write_text((PRIVATE_STATE + ONE_SUITE).format(state=state))
         self._apt_get("update", "--error-on=any")
 
     def _apt_get(self, *args: str) -> None:

@@ -14,6 +14,7 @@ from typing import NoReturn
 from . import images
 from .host import CHECKOUT, LabError, say
 from .machine import Machine, run
+from .ports import Descriptor
 
 LAB_FAILED = 125
 
@@ -86,13 +87,16 @@ def _act(args: argparse.Namespace) -> int:
         field.name: value for field in dataclasses.fields(Machine)
         if (value := getattr(args, field.name, None)) is not None})
     on_terminal = os.isatty(0)
+    stdin = None if on_terminal else Descriptor(0)
     if args.action == "demo":
         return run(machine, ["/run/lab/demo"])
     if args.action == "run":
-        return run(machine, args.command, stdin=None if on_terminal else 0)
+        return run(machine, args.command, stdin=stdin)
     if args.action == "shell":
-        return run(dataclasses.replace(machine, timeout=0), ["bash"],
-                   stdin=None if on_terminal else 0, interactive=on_terminal)
+        # A start-up file would take long, and may expect the host's services.
+        shell = ["env", r"PS1=rove-lab:$PWD\$ ", "bash", "--norc"]
+        return run(dataclasses.replace(machine, timeout=0), shell,
+                   stdin=stdin, interactive=on_terminal)
     # The rest is for rove's developers, and lives with the tests.
     sys.path.insert(0, str(CHECKOUT))
     os.chdir(CHECKOUT)
@@ -105,14 +109,13 @@ def _act(args: argparse.Namespace) -> int:
 
 
 def main() -> int:
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
         return _act(_parser().parse_args())
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except BrokenPipeError:
-        # Python would otherwise complain once more, in its last flush.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except (LabError, OSError) as error:
         say(str(error))

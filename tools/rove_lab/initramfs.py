@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""Packs the guest's scripts, with the job that they are to run."""
+"""Packs the guest's scripts, the provider and the job to run."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from . import images
+from .build import build
 from .host import call
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -48,6 +49,7 @@ def pack(work: Path, kernel: Path, job: Mapping[str, object],
     shutil.copytree(Path(__file__).with_name("guest"), tree / "lab")
     shutil.copytree(kernel / "boot-modules", tree / "modules")
     shutil.copy(images.tools() / "bin/busybox", tree / "lab/busybox")
+    build(install_to=tree / "provider")
     (tree / "init").symlink_to("lab/init")
     (tree / "lab/command").write_bytes(os.fsencode(script))
     (tree / "lab/job").write_bytes(os.fsencode("".join(

@@ -8,7 +8,6 @@ import shlex
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -16,9 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import images, initramfs
-from .build import build
 from .host import LabError
-from .ports import Ports, Sink
+from .ports import Descriptor, Ports, Sink
 
 KERNEL_TROUBLE = re.compile(
     r"\] (WARNING: |BUG: |Call Trace:|Kernel panic|INFO: task |rcu: INFO: )")
@@ -72,7 +70,6 @@ def _qemu(machine: Machine, work: Path, script: str,
     initrd = initramfs.pack(work, kernel, {
         "root": images.userland(machine.userland),
         "modules": kernel / "usr/lib/modules",
-        "provider": build() / "stage",
         "borrowed": shlex.join(map(str, borrowed)),
         "shares": shlex.join(map(str, machine.shares)),
         "workdir": Path.cwd(),
@@ -83,7 +80,8 @@ def _qemu(machine: Machine, work: Path, script: str,
     }, script)
     argv = ["setpriv", "--pdeathsig", "KILL",
             *images.program(tools, "qemu-system-x86_64"),
-            "-L", f"{tools}/usr/share/qemu", "-L", f"{tools}/usr/share/seabios",
+            "-L", f"{tools}/usr/share/qemu",
+            "-L", f"{tools}/usr/share/seabios",
             "-nodefaults", "-no-user-config", "-display", "none",
             "-nic", "none", "-no-reboot", *_processor(machine),
             "-m", str(machine.memory), "-kernel", str(kernel / "vmlinuz"),
@@ -112,8 +110,8 @@ def _judge(work: Path, status: int | None, problem: str | None) -> int:
 
 
 def run(machine: Machine, command: Sequence[str], *,
-        stdin: int | None = None, stdout: Sink = sys.stdout.buffer,
-        stderr: Sink = sys.stderr.buffer, interactive: bool = False) -> int:
+        stdin: Descriptor | None = None, stdout: Sink = Descriptor(1),
+        stderr: Sink = Descriptor(2), interactive: bool = False) -> int:
     """Returns the command's status, or raises LabError with the guest's log.
 
     An interactive command gets the terminal instead of the three streams.

@@ -19,9 +19,25 @@ NAMES = ("stdin", "stdout", "stderr", "control")
 
 
 class Sink(Protocol):
-    def write(self, data: bytes, /) -> int: ...
+    def write(self, data: bytes, /) -> object:
+        """Takes all of the data."""
 
-    def flush(self) -> None: ...
+
+class Descriptor:
+    """One of our standard streams, which may have been left non-blocking."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+    def read(self) -> bytes:
+        select.select([self.number], [], [])
+        return os.read(self.number, 65536)
+
+    def write(self, data: bytes) -> None:
+        while data:
+            select.select([], [self.number], [])
+            with contextlib.suppress(BlockingIOError):
+                data = data[os.write(self.number, data):]
 
 
 class Ports:
@@ -46,16 +62,16 @@ class Ports:
                         f"virtserialport,chardev={name},nr={number}"]
         return options
 
-    def _feed(self, source: int | None) -> None:
+    def _feed(self, source: Descriptor | None) -> None:
         port = self.ours["stdin"]
         # The guest may well end without having read it all.
         with contextlib.suppress(OSError):
-            while source is not None and (data := os.read(source, 65536)):
+            while source and (data := source.read()):
                 port.sendall(data)
         with contextlib.suppress(OSError):
             port.shutdown(socket.SHUT_WR)
 
-    def relay(self, stdin: int | None, stdout: Sink, stderr: Sink,
+    def relay(self, stdin: Descriptor | None, stdout: Sink, stderr: Sink,
               deadline: float | None) -> int | None:
         """Runs until QEMU exits; returns the status, if the guest sent one."""
         for end in self.theirs.values():
@@ -78,7 +94,6 @@ class Ports:
                     report += data
                 else:
                     sinks[port].write(data)
-                    sinks[port].flush()
                     received[port] += len(data)
             if status is None and report.endswith(b"\n"):
                 reported, *sent = map(int, report.split())

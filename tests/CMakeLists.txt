@@ -10,3 +10,5 @@ target_link_libraries(cost rig)
 file(GLOB VERBS_TESTS CONFIGURE_DEPENDS verbs/test-*.c)
 add_executable(verbs-tests verbs/harness.c ${VERBS_TESTS})
 target_link_libraries(verbs-tests rig pthread)
+
+add_subdirectory(unit)

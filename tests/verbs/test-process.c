@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Threads, forks and credentials. */
 #include <pthread.h>
-#include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #define NOBODY 65534
 #define THREADS 4
 #define SENDS_PER_THREAD 500
+#define FLUSHES_PER_THREAD 60
 
 TEST_BOTH(posting_works_after_setuid)
 {
@@ -80,16 +80,57 @@ static void *exchange(void *number)
 	return NULL;
 }
 
-TEST_BOTH(threads_share_queues)
+static void run_threads(void *(*work)(void *number))
 {
 	pthread_t threads[THREADS];
 
-	OPEN_PAIR(.on_srq = use_builders);
 	for (uintptr_t i = 0; i < THREADS; i++)
-		CHECK_OK(
-			pthread_create(&threads[i], NULL, exchange, (void *)i));
+		CHECK_OK(pthread_create(&threads[i], NULL, work, (void *)i));
 	for (int i = 0; i < THREADS; i++)
 		CHECK_OK(pthread_join(threads[i], NULL));
+}
+
+TEST_BOTH(threads_share_queues)
+{
+	OPEN_PAIR(.on_srq = use_builders);
+	run_threads(exchange);
 	for (size_t id = 0; id < ARRAY_SIZE(times_received); id++)
 		CHECK_EQ(times_received[id], 1);
+}
+
+static void *post_to_a_failed_qp(void *number)
+{
+	struct request request;
+
+	prepare(&request, &a, IBV_WR_SEND, 0, 8);
+	for (size_t i = 0; i < FLUSHES_PER_THREAD; i++) {
+		request.wr.wr_id = (uintptr_t)number * FLUSHES_PER_THREAD + i;
+		post(&a, &request.wr);
+		receive(&a, request.wr.wr_id, 0, 100);
+	}
+	return NULL;
+}
+
+static void check_each_flushed_once(struct ibv_cq *cq)
+{
+	bool seen[THREADS * FLUSHES_PER_THREAD] = { false };
+
+	for (size_t i = 0; i < ARRAY_SIZE(seen); i++) {
+		const uint64_t id = await(cq, IBV_WC_WR_FLUSH_ERR).wr_id;
+
+		CHECK(id < ARRAY_SIZE(seen) && !seen[id]);
+		seen[id] = true;
+	}
+	check_quiet(cq);
+}
+
+TEST(threads_post_to_a_failed_qp)
+{
+	for (int type = IBV_QPT_RC; type <= IBV_QPT_UD; type++) {
+		OPEN_PAIR(.type = type, .depth = THREADS * FLUSHES_PER_THREAD);
+		set_state(&a, IBV_QPS_ERR);
+		run_threads(post_to_a_failed_qp);
+		check_each_flushed_once(a.send_cq);
+		check_each_flushed_once(a.recv_cq);
+	}
 }

@@ -151,6 +151,20 @@ TEST_BOTH(oversize_or_misplaced_inline)
 	check_refused_cleanly(&request.wr, EINVAL);
 }
 
+TEST_BOTH(misaligned_or_short_atomic)
+{
+	struct request request;
+
+	OPEN_PAIR();
+	check_refused_cleanly(
+		prepare(&request, &a, IBV_WR_ATOMIC_CMP_AND_SWP, 4, 8), EINVAL);
+	check_refused_cleanly(prepare(&request, &a, IBV_WR_ATOMIC_FETCH_AND_ADD,
+				      8, 7),
+			      EINVAL);
+	request.wr.num_sge = 0;
+	check_refused_cleanly(&request.wr, EINVAL);
+}
+
 TEST_BOTH(opcode_of_another_transport)
 {
 	static const struct {

@@ -122,6 +122,28 @@ TEST(requests_flush_when_the_error_is_polled_after_them)
 	check_flushed(a.send_cq, 2, 2);
 }
 
+TEST(send_flushes_after_a_local_error_on_any_qp)
+{
+	struct request request;
+	struct ibv_wc wc;
+
+	for (int kind = 0; kind < 6; kind++) {
+		OPEN_PAIR(.type = IBV_QPT_RC + kind / 2, .on_srq = kind % 2);
+		prepare(&request, &a, IBV_WR_SEND, 0, 8);
+		request.sge.lkey ^= 0xff;
+		post(&a, &request.wr);
+		usleep(50000);
+		prepare(&request, &a, IBV_WR_SEND, 0, 8)->wr_id = 1;
+		post(&a, &request.wr);
+
+		/* Kernels differ in the status. */
+		while (!ibv_poll_cq(a.send_cq, 1, &wc))
+			usleep(1000);
+		CHECK(wc.wr_id == 0 && wc.status != IBV_WC_SUCCESS);
+		check_flushed(a.send_cq, 1, 1);
+	}
+}
+
 TEST(receive_flushes_after_a_query_shows_the_error)
 {
 	struct request request;

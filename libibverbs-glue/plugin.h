@@ -16,8 +16,7 @@
 #define GLUE_CONTEXT_ROOM 1024
 #define GLUE_QP_ROOM 512
 
-/* The library's extended context ends with `ibv`, and grows toward lower
- * addresses. */
+/* The library's extended context ends with `ibv`, and grows downward. */
 struct glue_context {
 	char extension[GLUE_CONTEXT_ROOM];
 	struct ibv_context ibv;
@@ -122,8 +121,7 @@ struct glue_driver {
 	const struct glue_verbs *verbs;
 	/* Of a structure that begins with a struct glue_context. */
 	size_t context_size;
-	/* Gets the zeroed context with the kernel's side open; returns an
-	 * errno. */
+	/* Runs once the kernel's side is open; returns an errno. */
 	int (*init_context)(struct glue_context *context);
 };
 

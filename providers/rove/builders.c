@@ -322,22 +322,16 @@ static int wr_complete(struct ibv_qp_ex *ex)
 {
 	struct rove_qp *qp = from_ex(ex);
 	struct rove_send_queue *sq = &qp->sq;
-	bool produces;
 	int err;
 
 	if (unlikely(sq->batch.lacks_address))
 		fail(qp, EINVAL);
 
 	err = sq->batch.err;
-	produces = !err && sq->batch.index != sq->ring.index;
-	if (likely(produces))
-		rove_ring_produce(&sq->ring, sq->batch.index);
-	rove_unlock(&sq->lock);
+	if (likely(!err && sq->batch.index != sq->ring.index))
+		return rove_submit(qp, sq->batch.index);
 
-	if (likely(produces))
-		err = rove_ring_doorbell(qp);
-	if (unlikely(READ_ONCE(qp->health) != ROVE_QP_SOUND))
-		return rove_finish_doubtful_post(qp, err);
+	rove_unlock(&sq->lock);
 	return err;
 }
 

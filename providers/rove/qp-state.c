@@ -11,7 +11,9 @@
  *
  * Up to Linux 6.1, the transition flushes a UC or UD send queue without the
  * kernel's lock, and would complete requests twice beside another flush. So we
- * let the kernel's own flush finish first, and keep doorbells out by the mutex.
+ * let the kernel's own flush finish first, and keep new sends out by the mutex.
+ * We also wait on a QP that has an SRQ, where newer kernels need no help and
+ * would raise one more last-WQE event.
  */
 #include <sched.h>
 #include <time.h>
@@ -86,8 +88,7 @@ static void flush_late_requests(struct rove_qp *qp)
 	if (qp->health != ROVE_QP_FAILED)
 		return;
 
-	/* Kernels that need no help would raise one more last-WQE event. */
-	if (on_srq)
+	if (on_srq || qp->glue.ibv.qp_type != IBV_QPT_RC)
 		await_own_flush(sends);
 	if (rove_ring_count(sends) ||
 	    (!on_srq && rove_ring_count(&qp->rq.ring)))
@@ -104,16 +105,12 @@ static void resolve_suspicion(struct rove_qp *qp)
 	    glue_query_qp(&qp->glue.ibv, &attr, IBV_QP_STATE, &init))
 		return;
 
-	if (attr.qp_state != IBV_QPS_ERR) {
-		if (expired)
-			set_health(qp, ROVE_QP_SOUND);
-		return;
+	if (attr.qp_state == IBV_QPS_ERR) {
+		open_queues_for(qp, IBV_QPS_ERR);
+		set_health(qp, ROVE_QP_FAILED);
+	} else if (expired) {
+		set_health(qp, ROVE_QP_SOUND);
 	}
-
-	open_queues_for(qp, IBV_QPS_ERR);
-	set_health(qp, ROVE_QP_FAILED);
-	if (qp->glue.ibv.qp_type != IBV_QPT_RC)
-		await_own_flush(&qp->sq.ring);
 }
 
 static void investigate(struct rove_qp *qp)
@@ -125,18 +122,11 @@ static void investigate(struct rove_qp *qp)
 	pthread_mutex_unlock(&qp->state_mutex);
 }
 
-int rove_ring_in_doubt(struct rove_qp *qp)
-{
-	int err;
-
-	pthread_mutex_lock(&qp->state_mutex);
-	err = glue_ring(qp->glue.ibv.context, &qp->sq.doorbell);
-	pthread_mutex_unlock(&qp->state_mutex);
-	return err;
-}
-
 int rove_finish_doubtful_post(struct rove_qp *qp, int err)
 {
+	if (err == EIO)
+		rove_lose_device(qp->glue.ibv.context);
+
 	pthread_mutex_lock(&qp->state_mutex);
 	resolve_suspicion(qp);
 	flush_late_requests(qp);
@@ -144,6 +134,19 @@ int rove_finish_doubtful_post(struct rove_qp *qp, int err)
 		err = EIO;
 	pthread_mutex_unlock(&qp->state_mutex);
 	return err;
+}
+
+int rove_submit_in_doubt(struct rove_qp *qp, uint32_t index)
+{
+	int err;
+
+	pthread_mutex_lock(&qp->state_mutex);
+	rove_ring_produce(&qp->sq.ring, index);
+	rove_unlock(&qp->sq.lock);
+	err = glue_ring(qp->glue.ibv.context, &qp->sq.doorbell);
+	pthread_mutex_unlock(&qp->state_mutex);
+
+	return rove_finish_doubtful_post(qp, err);
 }
 
 /*

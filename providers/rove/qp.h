@@ -51,6 +51,11 @@ static inline struct rove_qp *to_rove_qp(struct ibv_qp *ibv)
 	return container_of(ibv, struct rove_qp, glue.ibv);
 }
 
+static inline bool rove_is_sound(const struct rove_qp *qp)
+{
+	return READ_ONCE(qp->health) == ROVE_QP_SOUND;
+}
+
 /* qp.c */
 struct ibv_qp *rove_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr);
 struct ibv_qp *rove_create_qp_ex(struct ibv_context *context,
@@ -65,8 +70,8 @@ void rove_track_qp(struct rove_qp *qp);
 void rove_untrack_qp(struct rove_qp *qp);
 void rove_suspect_qp(struct ibv_context *context, uint32_t qp_num);
 void rove_lose_device(struct ibv_context *context);
-/* Rings the doorbell of a QP that is not sound. */
-int rove_ring_in_doubt(struct rove_qp *qp) __cold;
+/* rove_submit(), for a QP that is not sound. */
+int rove_submit_in_doubt(struct rove_qp *qp, uint32_t index) __cold;
 /* Takes the post's errno, or zero, and returns the one for the program. */
 int rove_finish_doubtful_post(struct rove_qp *qp, int err);
 

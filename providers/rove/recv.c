@@ -62,7 +62,7 @@ int rove_post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr,
 
 	rove_lock(&qp->rq.lock);
 	err = post_and_unlock(&qp->rq, wr, bad_wr);
-	if (unlikely(READ_ONCE(qp->health) != ROVE_QP_SOUND))
+	if (unlikely(!rove_is_sound(qp)))
 		return rove_finish_doubtful_post(qp, err);
 	return err;
 }

@@ -24,17 +24,12 @@ _Static_assert(AGREE(opcode, opcode) && AGREE(flags, send_flags) &&
 
 int rove_refuse_opcode(struct rove_qp *qp, uint32_t opcode)
 {
+	if (READ_ONCE(qp->health) == ROVE_QP_LOST)
+		return EIO;
 	if ((opcode == IBV_WR_BIND_MW || opcode == IBV_WR_LOCAL_INV) &&
 	    rove_require_feature(qp->glue.ibv.context, ROVE_WINDOWS))
 		return EOPNOTSUPP;
 	return EINVAL;
-}
-
-int rove_doorbell_failed(struct rove_qp *qp, int err)
-{
-	if (err == EIO)
-		rove_lose_device(qp->glue.ibv.context);
-	return err;
 }
 
 int rove_set_bind(struct rove_send_wqe *wqe, const struct ibv_mw *mw,
@@ -146,7 +141,7 @@ int rove_post_send(struct ibv_qp *ibv, struct ibv_send_wr *first,
 	struct rove_ring *ring = &qp->sq.ring;
 	struct ibv_send_wr *wr;
 	uint32_t index;
-	int err = 0;
+	int err = 0, refused;
 
 	rove_lock(&qp->sq.lock);
 	index = ring->index;
@@ -162,18 +157,15 @@ int rove_post_send(struct ibv_qp *ibv, struct ibv_send_wr *first,
 		}
 		index = next;
 	}
-	rove_ring_produce(ring, index);
-	rove_unlock(&qp->sq.lock);
-
-	if (likely(wr != first)) {
-		const int refused = rove_ring_doorbell(qp);
-
-		if (unlikely(refused)) {
-			*bad_wr = first;
-			return refused;
-		}
+	if (unlikely(wr == first)) {
+		rove_unlock(&qp->sq.lock);
+		return err;
 	}
-	if (unlikely(READ_ONCE(qp->health) != ROVE_QP_SOUND))
-		return rove_finish_doubtful_post(qp, err);
+
+	refused = rove_submit(qp, index);
+	if (unlikely(refused)) {
+		*bad_wr = first;
+		return refused;
+	}
 	return err;
 }

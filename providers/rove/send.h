@@ -70,16 +70,20 @@ static inline bool rove_append_inline(const struct rove_send_queue *sq,
 int rove_set_bind(struct rove_send_wqe *wqe, const struct ibv_mw *mw,
 		  uint32_t rkey, const struct ibv_mw_bind_info *info);
 
-int rove_doorbell_failed(struct rove_qp *qp, int err) __cold;
-
-/* For requests that have been produced. Call it without the lock. */
-static inline int rove_ring_doorbell(struct rove_qp *qp)
+/* Hands over the requests before `index`, and unlocks the send queue. */
+static inline int rove_submit(struct rove_qp *qp, uint32_t index)
 {
-	int err = likely(READ_ONCE(qp->health) == ROVE_QP_SOUND) ?
-			  glue_ring(qp->glue.ibv.context, &qp->sq.doorbell) :
-			  rove_ring_in_doubt(qp);
+	int err;
 
-	return unlikely(err) ? rove_doorbell_failed(qp, err) : 0;
+	if (unlikely(!rove_is_sound(qp)))
+		return rove_submit_in_doubt(qp, index);
+
+	rove_ring_produce(&qp->sq.ring, index);
+	rove_unlock(&qp->sq.lock);
+	err = glue_ring(qp->glue.ibv.context, &qp->sq.doorbell);
+	if (unlikely(err || !rove_is_sound(qp)))
+		return rove_finish_doubtful_post(qp, err);
+	return 0;
 }
 
 #endif

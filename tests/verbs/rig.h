@@ -111,8 +111,7 @@ struct ibv_async_event await_event(struct ibv_context *context,
 /* Gives the kernel a while to produce what it must not. */
 void check_quiet(struct ibv_cq *cq);
 
-/* One checked SEND from `from` to its peer, which must be the next to complete.
- */
+/* One checked SEND to the peer, which must be the next to complete. */
 void check_transfer(struct end *from, uint32_t length);
 
 void fill_pattern(uint8_t *memory, size_t length, unsigned int seed);

@@ -93,9 +93,9 @@ static int __noinline take_several(struct rove_cq *cq, int count,
 	consume_and_unlock(cq, ring.shared,
 			   (ring.index + (uint32_t)count) & ring.mask);
 
-	return unlikely(is_unusual(statuses, flags)) ?
-		       finish_unusual(cq, count, wc) :
-		       count;
+	if (unlikely(is_unusual(statuses, flags)))
+		return finish_unusual(cq, count, wc);
+	return count;
 }
 
 /* A program that keeps up finds one entry at a time, and is spared the loop. */
@@ -112,9 +112,9 @@ static inline int take_and_unlock(struct rove_cq *cq, int count,
 
 	memcpy(wc, entry, sizeof(*wc));
 	consume_and_unlock(cq, shared, next);
-	return unlikely(is_unusual(wc->status, wc->wc_flags)) ?
-		       finish_unusual(cq, 1, wc) :
-		       1;
+	if (unlikely(is_unusual(wc->status, wc->wc_flags)))
+		return finish_unusual(cq, 1, wc);
+	return 1;
 }
 
 /* Apart, so that the usual path makes no call and saves no registers. */

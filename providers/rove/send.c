@@ -122,11 +122,12 @@ static inline int fill(struct rove_qp *qp, struct rove_send_wqe *wqe,
 
 	if (unlikely(num_sge > qp->sq.max_sge))
 		return EINVAL;
-	if (likely(is_message && !(wr->send_flags & ~ROVE_PLAIN_FLAGS)))
-		return likely(rove_set_sges(&wqe->payload, wqe->data,
-					    wr->sg_list, num_sge)) ?
-			       0 :
-			       EINVAL;
+	if (likely(is_message && !(wr->send_flags & ~ROVE_PLAIN_FLAGS))) {
+		if (unlikely(!rove_set_sges(&wqe->payload, wqe->data,
+					    wr->sg_list, num_sge)))
+			return EINVAL;
+		return 0;
+	}
 	if (unlikely(wr->send_flags & ~ROVE_KNOWN_FLAGS))
 		return EINVAL;
 	if (likely(BIT(opcode) & ROVE_INLINE_OPCODES))

@@ -12,11 +12,10 @@
 	(UD_OPCODES | BIT(IBV_WR_RDMA_WRITE) | \
 	 BIT(IBV_WR_RDMA_WRITE_WITH_IMM) | BIT(IBV_WR_BIND_MW))
 
-#define RC_OPCODES                                                             \
-	(UC_OPCODES | BIT(IBV_WR_RDMA_READ) | BIT(IBV_WR_ATOMIC_CMP_AND_SWP) | \
-	 BIT(IBV_WR_ATOMIC_FETCH_AND_ADD) | BIT(IBV_WR_LOCAL_INV) |            \
-	 BIT(IBV_WR_SEND_WITH_INV) | BIT(GLUE_WR_FLUSH) |                      \
-	 BIT(GLUE_WR_ATOMIC_WRITE))
+#define RC_OPCODES                                                  \
+	(UC_OPCODES | BIT(IBV_WR_RDMA_READ) | ROVE_ATOMIC_OPCODES | \
+	 BIT(IBV_WR_LOCAL_INV) | BIT(IBV_WR_SEND_WITH_INV) |        \
+	 BIT(GLUE_WR_FLUSH) | BIT(GLUE_WR_ATOMIC_WRITE))
 
 /* The kernel would take any other opcode too, and then fail the QP. */
 static uint32_t supported_opcodes(const struct rove_context *context,

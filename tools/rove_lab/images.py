@@ -87,7 +87,7 @@ def _configure(root: Path) -> None:
         shutil.copy(root / f"usr/share/base-passwd/{table}.master",
                     root / "etc" / table)
     (root / "usr/bin/awk").symlink_to("mawk")
-    # Compiling the standard library at every boot would take a minute.
+    # Otherwise every guest would compile the standard library, emulated.
     call("env", "-i", f"PYTHONHOME={root}/usr", *program(root, "python3"),
          "-m", "compileall", "-q", *root.glob("usr/lib/python3*"))
 

@@ -6,6 +6,8 @@
 #include "ring.h"
 
 #define ROVE_ABI_VERSION 2
+/* "rove", far from the numbers that Linux gives to its own drivers. */
+#define ROVE_DRIVER_ID 0x726f7665
 
 /* Creating or resizing a CQ answers with a bare struct rove_ring_location. */
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
  * What the slots of a ring hold. Opcodes, send flags, access flags and
- * statuses have the values of the verbs API.
+ * statuses have the values of the verbs API; those that the kernel's own
+ * headers keep from user space are repeated here.
  */
 #ifndef ROVE_ABI_ENTRIES_H
 #define ROVE_ABI_ENTRIES_H
@@ -11,6 +12,13 @@
 #include "layout.h"
 
 #define ROVE_MAX_MESSAGE (1U << 31)
+/* Of an atomic's operand, and so of its alignment and its smallest buffer. */
+#define ROVE_ATOMIC_SIZE 8
+
+#define ROVE_SEND_FENCE (1U << 0)
+#define ROVE_SEND_SIGNALED (1U << 1)
+#define ROVE_SEND_SOLICITED (1U << 2)
+#define ROVE_SEND_INLINE (1U << 3)
 
 enum rove_network {
 	ROVE_NETWORK_IPV4 = 1,
@@ -140,9 +148,29 @@ ROVE_ASSERT_SIZE(rove_recv_wqe, 40);
 
 /*
  * A completion is a struct ib_uverbs_wc. Its flags are the kernel's own, and
- * this one has another value in the verbs API.
+ * the last one has another value in the verbs API.
  */
+#define ROVE_WC_WITH_GRH (1U << 0)
+#define ROVE_WC_WITH_IMMEDIATE (1U << 1)
 #define ROVE_WC_WITH_INVALIDATE (1U << 2)
+
+#define ROVE_WC_RECV 128
+#define ROVE_WC_RECV_WRITE_WITH_IMM 129
+
+enum rove_status {
+	ROVE_SUCCESS = 0,
+	ROVE_LOC_LEN_ERR = 1,
+	ROVE_LOC_QP_OP_ERR = 2,
+	ROVE_LOC_PROT_ERR = 4,
+	ROVE_WR_FLUSH_ERR = 5,
+	ROVE_BAD_RESP_ERR = 7,
+	ROVE_LOC_ACCESS_ERR = 8,
+	ROVE_REM_INV_REQ_ERR = 9,
+	ROVE_REM_ACCESS_ERR = 10,
+	ROVE_REM_OP_ERR = 11,
+	ROVE_RETRY_EXC_ERR = 12,
+	ROVE_RNR_RETRY_EXC_ERR = 13,
+};
 
 ROVE_ASSERT_SIZE(ib_uverbs_wc, 48);
 

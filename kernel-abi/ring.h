@@ -28,8 +28,13 @@
  *
  * The kernel reads a receive ring when a message arrives or the QP enters the
  * error state. It reads a send ring after a doorbell: a POST_SEND command with
- * no requests, which it refuses before RTS. Doorbells carry no index, so they
+ * no requests, which rxe refuses before RTS. Doorbells carry no index, so they
  * need no order among themselves, and each is a full barrier.
+ *
+ * With rdma_rove, a doorbell also flushes the receive ring of a QP in the error
+ * state. The kernel sets ROVE_RING_FAILED before it loads `producer` to flush,
+ * and user space loads `flags` after it stores `producer`, each with a full
+ * barrier between. So a late request is seen, or its poster knows to ring.
  *
  * To resize a ring, the kernel moves the entries to a new one and sets both
  * indices there. User space must keep off the ring until it has mapped the new
@@ -43,11 +48,15 @@
 
 #include "layout.h"
 
+/* The QP is in the error state. Only rdma_rove sets this. */
+#define ROVE_RING_FAILED (1U << 0)
+
 /* The indices have a pair of cache lines each. */
 struct rove_shared_ring {
 	__u32 slot_shift;
 	__u32 mask;
-	__u8 gap_after_geometry[120];
+	__u32 flags;
+	__u8 gap_after_flags[116];
 	__u32 producer;
 	__u8 gap_after_producer[124];
 	__u32 consumer;

@@ -116,7 +116,7 @@ static void free_device(struct private_device *device)
 	free(device);
 }
 
-void glue_register(const struct glue_driver *driver)
+bool glue_register(const struct glue_driver *driver)
 {
 	const char *doubt = find_calls() ? glue_measure(&library, &layout) :
 					   "private interface";
@@ -126,14 +126,14 @@ void glue_register(const struct glue_driver *driver)
 		fprintf(stderr,
 			"%s: not in use: cannot confirm the layout of this libibverbs' %s; rdma-core 33 to 65 are supported\n",
 			driver->name, doubt);
-		return;
+		return false;
 	}
 
 	/* The library keeps this for as long as the process lives. */
 	registration = malloc(sizeof(*registration));
 	if (!registration) {
 		perror(driver->name);
-		return;
+		return false;
 	}
 	*registration = (struct registration){
 		.private = {
@@ -150,6 +150,7 @@ void glue_register(const struct glue_driver *driver)
 		.driver = driver,
 	};
 	library.register_driver(&registration->private);
+	return true;
 }
 
 bool glue_is_requested(const char *name)

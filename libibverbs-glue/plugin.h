@@ -130,8 +130,8 @@ static inline struct glue_context *to_glue_context(struct ibv_context *ibv)
 	return container_of(ibv, struct glue_context, ibv);
 }
 
-/* Offers the driver to the library, or says in one line why it cannot. */
-void glue_register(const struct glue_driver *driver);
+/* Offers the driver to the library, or says in one line why not and fails. */
+bool glue_register(const struct glue_driver *driver);
 
 /* Whether RDMAV_DRIVERS names the provider, plainly or by its path. */
 bool glue_is_requested(const char *name);

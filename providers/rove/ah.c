@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernel-abi/commands.h"
-
 #define GID_IPV4_OFFSET 12
 
 static bool is_ipv4(const union ibv_gid *gid)

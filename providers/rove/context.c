@@ -6,7 +6,6 @@
 
 #include "ah.h"
 #include "cq.h"
-#include "kernel-abi/commands.h"
 #include "memory.h"
 #include "qp.h"
 #include "srq.h"
@@ -80,21 +79,24 @@ static const struct glue_verbs verbs = {
 	.resize_cq = rove_resize_cq,
 };
 
-const struct glue_driver rove_rxe_driver = {
-	.name = "rove",
-	.kernel_id = RDMA_DRIVER_RXE,
-	.kernel_abi = ROVE_ABI_VERSION,
-	.verbs = &verbs,
-	.context_size = sizeof(struct rove_context),
-	.init_context = init_context,
-};
+#define DRIVER(id)                                               \
+	{                                                        \
+		.name = "rove", .kernel_id = (id),               \
+		.kernel_abi = ROVE_ABI_VERSION, .verbs = &verbs, \
+		.context_size = sizeof(struct rove_context),     \
+		.init_context = init_context,                    \
+	}
+
+static const struct glue_driver own_driver = DRIVER(ROVE_DRIVER_ID);
+const struct glue_driver rove_rxe_driver = DRIVER(RDMA_DRIVER_RXE);
 
 /*
- * The stock provider wants the same devices. The library loads those in
+ * The stock provider wants rxe's devices too. The library loads those in
  * RDMAV_DRIVERS first, and the rest in no fixed order.
  */
 static void __attribute__((constructor)) offer_provider(void)
 {
-	if (glue_is_requested(rove_rxe_driver.name))
+	if (glue_register(&own_driver) &&
+	    glue_is_requested(rove_rxe_driver.name))
 		glue_register(&rove_rxe_driver);
 }

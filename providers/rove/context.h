@@ -13,6 +13,7 @@
 
 #include <sys/queue.h>
 
+#include "kernel-abi/commands.h"
 #include "libibverbs-glue/commands.h"
 
 #define ROVE_QP_BUCKETS 1024
@@ -28,7 +29,7 @@ struct rove_context {
 	struct glue_context glue;
 	/* As we report them. */
 	struct ibv_device_attr_ex attr;
-	bool trusts_driver;
+	bool withholds_features;
 
 	pthread_mutex_t qps_mutex;
 	LIST_HEAD(, rove_qp) qps[ROVE_QP_BUCKETS];
@@ -37,6 +38,11 @@ struct rove_context {
 static inline struct rove_context *to_rove_context(struct ibv_context *ibv)
 {
 	return container_of(ibv, struct rove_context, glue.ibv);
+}
+
+static inline bool rove_is_on_rxe(struct ibv_context *ibv)
+{
+	return to_glue_context(ibv)->driver_id != ROVE_DRIVER_ID;
 }
 
 extern const struct glue_driver rove_rxe_driver;

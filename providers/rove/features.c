@@ -20,11 +20,11 @@ int rove_init_device_attr(struct rove_context *context)
 	struct ibv_device_attr_ex *attr = &context->attr;
 	int err = glue_query_device(&context->glue.ibv, attr);
 
-	if (err)
+	if (err || !rove_is_on_rxe(&context->glue.ibv))
 		return err;
 
-	context->trusts_driver = trust && !strcmp(trust, "1");
-	if (context->trusts_driver) {
+	context->withholds_features = !trust || strcmp(trust, "1") != 0;
+	if (!context->withholds_features) {
 		attr->device_cap_flags_ex &= WORKING_CAPS | WINDOW_CAPS;
 	} else {
 		attr->device_cap_flags_ex &= WORKING_CAPS;
@@ -71,7 +71,7 @@ int rove_require_feature(struct ibv_context *context, enum rove_feature feature)
 	if (rove_has_feature(rove, feature))
 		return 0;
 
-	if (!rove->trusts_driver &&
+	if (rove->withholds_features &&
 	    !__atomic_exchange_n(&said[feature], true, __ATOMIC_RELAXED))
 		fprintf(stderr,
 			"rove: %s: %s; use the rove driver (rdma_rove), or accept that with ROVE_TRUST_RXE=1\n",

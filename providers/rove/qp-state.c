@@ -3,6 +3,9 @@
  * Follows a QP's state, to refuse requests that come too early and to have
  * those flushed that come too late.
  *
+ * rdma_rove marks the rings of a failed QP, and flushes them on a doorbell. Its
+ * QPs stay sound until the device is lost. The rest is for rxe.
+ *
  * rxe flushes a receive queue only as the QP enters the error state, and Linux
  * 5.10 a send queue too, so after a later request we repeat that transition.
  * The kernel also enters the state by itself, which we can only infer from an
@@ -85,6 +88,8 @@ static void flush_late_requests(struct rove_qp *qp)
 	const struct rove_ring *sends = &qp->sq.ring;
 	const bool on_srq = qp->glue.ibv.srq;
 
+	if (rove_ring_says_failed(qp))
+		glue_ring(qp->glue.ibv.context, &qp->sq.doorbell);
 	if (qp->health != ROVE_QP_FAILED)
 		return;
 
@@ -95,20 +100,30 @@ static void flush_late_requests(struct rove_qp *qp)
 		enter(qp, IBV_QPS_ERR);
 }
 
-static void resolve_suspicion(struct rove_qp *qp)
+/* IBV_QPS_UNKNOWN if the kernel does not say. */
+static enum ibv_qp_state ask_state(struct rove_qp *qp)
 {
-	const bool expired = now_ms() > qp->suspect_until;
 	struct ibv_qp_init_attr init;
 	struct ibv_qp_attr attr;
 
-	if (qp->health != ROVE_QP_SUSPECT ||
-	    glue_query_qp(&qp->glue.ibv, &attr, IBV_QP_STATE, &init))
+	if (glue_query_qp(&qp->glue.ibv, &attr, IBV_QP_STATE, &init))
+		return IBV_QPS_UNKNOWN;
+	return attr.qp_state;
+}
+
+static void resolve_suspicion(struct rove_qp *qp)
+{
+	const bool expired = now_ms() > qp->suspect_until;
+	enum ibv_qp_state state;
+
+	if (qp->health != ROVE_QP_SUSPECT)
 		return;
 
-	if (attr.qp_state == IBV_QPS_ERR) {
+	state = ask_state(qp);
+	if (state == IBV_QPS_ERR) {
 		open_queues_for(qp, IBV_QPS_ERR);
 		set_health(qp, ROVE_QP_FAILED);
-	} else if (expired) {
+	} else if (expired && state != IBV_QPS_UNKNOWN) {
 		set_health(qp, ROVE_QP_SOUND);
 	}
 }
@@ -116,9 +131,14 @@ static void resolve_suspicion(struct rove_qp *qp)
 static void investigate(struct rove_qp *qp)
 {
 	pthread_mutex_lock(&qp->state_mutex);
-	suspect(qp);
-	resolve_suspicion(qp);
-	flush_late_requests(qp);
+	if (rove_is_on_rxe(qp->glue.ibv.context)) {
+		suspect(qp);
+		resolve_suspicion(qp);
+		flush_late_requests(qp);
+	} else if (!qp->sq.opcodes && ask_state(qp) == IBV_QPS_ERR) {
+		/* It has failed before RTS, and now takes sends to flush. */
+		open_queues_for(qp, IBV_QPS_ERR);
+	}
 	pthread_mutex_unlock(&qp->state_mutex);
 }
 
@@ -165,12 +185,13 @@ static int reset(struct rove_qp *qp, const struct ibv_qp_attr *attr, int mask)
 	if (!err) {
 		open_queues_for(qp, IBV_QPS_RESET);
 		WRITE_ONCE(qp->health, ROVE_QP_SOUND);
-		/*
-		 * Linux 6.12 notes where to go on sending before it empties
-		 * the ring, and would send the wiped slots as requests.
-		 */
-		err = enter(qp, IBV_QPS_RESET);
 	}
+	/*
+	 * rxe in Linux 6.12 notes where to go on sending before it empties the
+	 * ring, and would send the wiped slots as requests.
+	 */
+	if (!err && rove_is_on_rxe(qp->glue.ibv.context))
+		err = enter(qp, IBV_QPS_RESET);
 
 	rove_unlock(&qp->rq.lock);
 	pthread_mutex_unlock(&qp->state_mutex);
@@ -180,23 +201,25 @@ static int reset(struct rove_qp *qp, const struct ibv_qp_attr *attr, int mask)
 
 static int advance(struct rove_qp *qp, const struct ibv_qp_attr *attr, int mask)
 {
+	const bool on_rxe = rove_is_on_rxe(qp->glue.ibv.context);
 	const enum ibv_qp_state state = attr->qp_state;
 	int err;
 
 	pthread_mutex_lock(&qp->state_mutex);
 	/* A post that just misses the kernel's flush must come and look. */
-	if (state == IBV_QPS_ERR)
+	if (on_rxe && state == IBV_QPS_ERR)
 		suspect(qp);
 
 	err = glue_modify_qp(&qp->glue.ibv, attr, mask);
 	if (!err)
 		open_queues_for(qp, state);
-	if (!err && state == IBV_QPS_ERR)
+	if (!err && on_rxe && state == IBV_QPS_ERR)
 		set_health(qp, ROVE_QP_FAILED);
 	pthread_mutex_unlock(&qp->state_mutex);
 
-	/* The kernel does not resume what was posted during SQD. */
-	if (!err && state == IBV_QPS_RTS && rove_ring_count(&qp->sq.ring))
+	/* rxe does not resume what was posted during SQD. */
+	if (!err && on_rxe && state == IBV_QPS_RTS &&
+	    rove_ring_count(&qp->sq.ring))
 		err = glue_ring(qp->glue.ibv.context, &qp->sq.doorbell);
 	return err;
 }

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#include "kernel-abi/commands.h"
 #include "send.h"
 
 #define UD_OPCODES (BIT(IBV_WR_SEND) | BIT(IBV_WR_SEND_WITH_IMM))
@@ -101,6 +100,7 @@ struct ibv_qp *rove_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
 		return rove_fail(qp, err);
 	}
 
+	qp->ring_flags = &(qp->rq.ring.shared ?: qp->sq.ring.shared)->flags;
 	qp->supported_opcodes = opcodes;
 	qp->max_recv_sge = granted.cap.max_recv_sge;
 	qp->sq.max_sge = granted.cap.max_send_sge;

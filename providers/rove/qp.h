@@ -38,6 +38,8 @@ struct rove_qp {
 	/* Written under state_mutex, like sq.opcodes and rq.sge_limit. */
 	uint8_t health; /* enum rove_qp_health */
 	struct rove_recv_queue rq;
+	/* The receive ring's, or on an SRQ the send ring's. */
+	const uint32_t *ring_flags;
 
 	uint32_t supported_opcodes;
 	uint32_t max_recv_sge;
@@ -54,6 +56,12 @@ static inline struct rove_qp *to_rove_qp(struct ibv_qp *ibv)
 static inline bool rove_is_sound(const struct rove_qp *qp)
 {
 	return READ_ONCE(qp->health) == ROVE_QP_SOUND;
+}
+
+/* Only rdma_rove says so. It pairs with the store in post_and_unlock(). */
+static inline bool rove_ring_says_failed(const struct rove_qp *qp)
+{
+	return __atomic_load_n(qp->ring_flags, __ATOMIC_SEQ_CST);
 }
 
 /* qp.c */

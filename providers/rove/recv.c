@@ -45,8 +45,12 @@ static inline int post_and_unlock(struct rove_recv_queue *queue,
 		}
 	}
 	/* A QP on an SRQ has no ring, and never gets this far with a request. */
-	if (likely(!err) || index != queue->ring.index)
-		rove_ring_produce(&queue->ring, index);
+	if (likely(!err) || index != queue->ring.index) {
+		queue->ring.index = index;
+		/* A full barrier, for rove_ring_says_failed(). */
+		__atomic_store_n(&queue->ring.shared->producer, index,
+				 __ATOMIC_SEQ_CST);
+	}
 	rove_unlock(&queue->lock);
 	return err;
 }
@@ -62,7 +66,7 @@ int rove_post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr,
 
 	rove_lock(&qp->rq.lock);
 	err = post_and_unlock(&qp->rq, wr, bad_wr);
-	if (unlikely(!rove_is_sound(qp)))
+	if (unlikely(!rove_is_sound(qp) || rove_ring_says_failed(qp)))
 		return rove_finish_doubtful_post(qp, err);
 	return err;
 }

@@ -17,9 +17,6 @@
 #define ROVE_ATOMIC_OPCODES \
 	(BIT(IBV_WR_ATOMIC_CMP_AND_SWP) | BIT(IBV_WR_ATOMIC_FETCH_AND_ADD))
 
-/* Of an atomic's operand, and so of its alignment and its smallest buffer. */
-#define ROVE_ATOMIC_SIZE sizeof(uint64_t)
-
 #define ROVE_PLAIN_FLAGS \
 	(IBV_SEND_FENCE | IBV_SEND_SIGNALED | IBV_SEND_SOLICITED)
 #define ROVE_KNOWN_FLAGS (ROVE_PLAIN_FLAGS | IBV_SEND_INLINE)

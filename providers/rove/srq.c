@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-#include "kernel-abi/commands.h"
-
 static int most_requests(struct ibv_context *context)
 {
 	return to_rove_context(context)->attr.orig_attr.max_srq_wr;

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Every difference between kernels, as probe.c finds them. */
+#ifndef ROVE_COMPAT_H
+#define ROVE_COMPAT_H
+
+#include <linux/hrtimer.h>
+#include <rdma/uverbs_ioctl.h>
+
+#include "probed.h"
+
+#ifndef CONFIG_INFINIBAND_VIRT_DMA
+#error "rdma_rove needs a kernel with the RDMA core, and without HIGHMEM"
+#endif
+
+#ifdef ROVE_HAS_CQ_BUNDLE
+#define rove_cq_call uverbs_attr_bundle
+#define rove_cq_udata(call) ((call) ? &(call)->driver_udata : NULL)
+#else
+#define rove_cq_call ib_udata
+#define rove_cq_udata(call) (call)
+#endif
+
+#ifdef ROVE_HAS_RESIZE_USER_CQ
+#define rove_cq_size unsigned int
+#else
+#define rove_cq_size int
+#define resize_user_cq resize_cq
+#endif
+
+/* Always NULL, since the device offers no such handles. */
+#ifdef ROVE_HAS_MR_DMAH
+#define ROVE_DMAH_PARAMETER struct ib_dmah *dmah,
+#else
+#define ROVE_DMAH_PARAMETER
+#endif
+
+#ifndef ROVE_HAS_UMEM_GET_VA
+#define ib_umem_get_va ib_umem_get
+#endif
+
+/* We send port events on every kernel, so the core must not send them too. */
+#ifdef ROVE_HAS_REPORT_PORT_EVENT
+static inline void rove_ignore_port_event(struct ib_device *device,
+					  struct net_device *netdev,
+					  unsigned long event)
+{
+}
+
+#define ROVE_OWN_PORT_EVENTS .report_port_event = rove_ignore_port_event,
+#else
+#define ROVE_OWN_PORT_EVENTS
+#endif
+
+#ifdef ROVE_HAS_TUNNEL_SETUP_SK
+#define rove_tunnel_setup(net, socket, config) \
+	setup_udp_tunnel_sock(net, (socket)->sk, config)
+#else
+#define rove_tunnel_setup setup_udp_tunnel_sock
+#endif
+
+#ifdef ROVE_HAS_TUNNEL_RELEASE_SK
+#define rove_tunnel_release(socket) udp_tunnel_sock_release((socket)->sk)
+#else
+#define rove_tunnel_release udp_tunnel_sock_release
+#endif
+
+#ifndef ROVE_HAS_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*call)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = call;
+}
+#endif
+
+#endif

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/module.h>
+
+#include "verbs/qp.h"
+
+static int __init rove_init(void)
+{
+	int err = rove_init_engines();
+
+	if (err)
+		return err;
+	err = rove_init_sockets();
+	if (err)
+		goto exit_engines;
+	err = rove_init_links();
+	if (err)
+		goto exit_sockets;
+	return 0;
+
+exit_sockets:
+	rove_exit_sockets();
+exit_engines:
+	rove_exit_engines();
+	return err;
+}
+
+static void __exit rove_exit(void)
+{
+	rove_exit_links();
+	rove_exit_sockets();
+	rove_exit_engines();
+}
+
+module_init(rove_init);
+module_exit(rove_exit);
+
+MODULE_DESCRIPTION("Software RDMA over Converged Ethernet (RoCEv2)");
+MODULE_LICENSE("Dual BSD/GPL");
+MODULE_ALIAS_RDMA_LINK("rove");

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The addresses of all ports, by which a packet finds its device. */
+#include <linux/hashtable.h>
+#include <linux/if_vlan.h>
+#include <net/ipv6.h>
+
+#include "port.h"
+
+static DEFINE_HASHTABLE(gids, 8);
+static DEFINE_MUTEX(gids_mutex);
+
+/* The core also lists the addresses of a bridge or a macvlan above us. */
+static bool serves(const struct rove_port *port, struct net_device *netdev)
+{
+	if (!net_eq(dev_net(netdev), port->net))
+		return false;
+	return netdev == port->netdev ||
+	       (is_vlan_dev(netdev) &&
+		vlan_dev_real_dev(netdev) == port->netdev);
+}
+
+int rove_add_gid(struct rove_port *port, const struct ib_gid_attr *attr,
+		 struct rove_gid **added)
+{
+	/* The entry is new, and not yet anybody else's. */
+	struct net_device *netdev = rcu_dereference_protected(attr->ndev, true);
+	struct rove_gid *gid;
+
+	*added = NULL;
+	if (!serves(port, netdev))
+		return 0;
+
+	gid = kzalloc(sizeof(*gid), GFP_KERNEL);
+	if (!gid)
+		return -ENOMEM;
+	memcpy(&gid->address, &attr->gid, sizeof(gid->address));
+	gid->port = port;
+	gid->ifindex = netdev->ifindex;
+	gid->vlan = is_vlan_dev(netdev) ? vlan_dev_vlan_id(netdev) :
+					  ROVE_NO_VLAN;
+
+	mutex_lock(&gids_mutex);
+	hash_add_rcu(gids, &gid->link, ipv6_addr_hash(&gid->address));
+	mutex_unlock(&gids_mutex);
+	*added = gid;
+	return 0;
+}
+
+void rove_remove_gid(struct rove_gid *gid)
+{
+	if (!gid)
+		return;
+	mutex_lock(&gids_mutex);
+	hash_del_rcu(&gid->link);
+	mutex_unlock(&gids_mutex);
+	kfree_rcu(gid, rcu);
+}
+
+struct rove_gid *rove_find_gid(const struct net *net,
+			       const struct in6_addr *address,
+			       const struct rove_port *port, int ifindex)
+{
+	struct rove_gid *gid;
+
+	hash_for_each_possible_rcu(gids, gid, link, ipv6_addr_hash(address))
+		if (ipv6_addr_equal(&gid->address, address) &&
+		    net_eq(gid->port->net, net) &&
+		    (!port || gid->port == port) &&
+		    (!ifindex || gid->ifindex == ifindex))
+			return gid;
+	return NULL;
+}

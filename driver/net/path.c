@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* From an address vector to a path, and from a path to a route. */
+#include <net/ip6_route.h>
+#include <net/route.h>
+#include <rdma/ib_cache.h>
+
+#include "port.h"
+
+#define DEFAULT_HOP_LIMIT 64
+
+static int bind_source(struct rove_port *port, const struct ib_gid_attr *attr,
+		       struct rove_path *path)
+{
+	const struct net_device *netdev = rdma_read_gid_attr_ndev_rcu(attr);
+	const struct rove_gid *gid;
+
+	if (IS_ERR(netdev))
+		return PTR_ERR(netdev);
+	gid = rove_find_gid(dev_net(netdev), &path->source, port,
+			    netdev->ifindex);
+	if (!gid)
+		return -EADDRNOTAVAIL;
+
+	path->ifindex = gid->ifindex;
+	path->vlan = gid->vlan;
+	path->is_local = rove_find_gid(port->net, &path->destination, port,
+				       gid->ifindex);
+	return 0;
+}
+
+int rove_init_path(struct rove_port *port, const struct rdma_ah_attr *attr,
+		   u32 number, u32 peer_number, struct rove_path *path)
+{
+	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
+	int err;
+
+	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH) || !grh->sgid_attr)
+		return -EINVAL;
+
+	*path = (struct rove_path){
+		.flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK,
+		.traffic_class = grh->traffic_class,
+		.hop_limit = grh->hop_limit ?: DEFAULT_HOP_LIMIT,
+	};
+	path->source_port =
+		rdma_get_udp_sport(path->flow_label, number, peer_number);
+	memcpy(&path->source, &grh->sgid_attr->gid, sizeof(path->source));
+	memcpy(&path->destination, &grh->dgid, sizeof(path->destination));
+	path->is_ipv4 = ipv6_addr_v4mapped(&path->source);
+	if (path->is_ipv4 != ipv6_addr_v4mapped(&path->destination))
+		return -EINVAL;
+
+	rcu_read_lock();
+	err = bind_source(port, grh->sgid_attr, path);
+	rcu_read_unlock();
+	return err;
+}
+
+static struct dst_entry *route_ipv4(struct net *net, struct rove_route *route)
+{
+	const struct rove_path *path = &route->path;
+	struct flowi4 flow = { .flowi4_oif = path->ifindex,
+			       .flowi4_proto = IPPROTO_UDP,
+			       .saddr = path->source.s6_addr32[3],
+			       .daddr = path->destination.s6_addr32[3],
+			       .fl4_sport = htons(path->source_port),
+			       .fl4_dport = htons(ROCE_V2_UDP_DPORT) };
+	struct rtable *found = ip_route_output_key(net, &flow);
+
+	route->cookie = 0;
+	return IS_ERR(found) ? NULL : &found->dst;
+}
+
+static struct dst_entry *route_ipv6(struct net *net, struct rove_route *route)
+{
+	const struct rove_path *path = &route->path;
+	struct flowi6 flow = { .flowi6_oif = path->ifindex,
+			       .flowi6_proto = IPPROTO_UDP,
+			       .saddr = path->source,
+			       .daddr = path->destination,
+			       .fl6_sport = htons(path->source_port),
+			       .fl6_dport = htons(ROCE_V2_UDP_DPORT) };
+	struct dst_entry *dst;
+
+	/* The first GID is an IPv6 one, even on a host without IPv6. */
+	if (!ipv6_mod_enabled())
+		return NULL;
+	dst = ip6_dst_lookup_flow(net, NULL, &flow, NULL);
+	if (IS_ERR(dst))
+		return NULL;
+
+	/* IPsec wraps the route in one that has no cookie. */
+	route->cookie = dst_xfrm(dst) ? 0 :
+					rt6_get_cookie((struct rt6_info *)dst);
+	return dst;
+}
+
+bool rove_update_route(struct rove_port *port, struct rove_route *route,
+		       const struct rove_path *path)
+{
+	if (likely(route->dst && !memcmp(&route->path, path, sizeof(*path)) &&
+		   dst_check(route->dst, route->cookie)))
+		return true;
+
+	rove_drop_route(route);
+	route->path = *path;
+	route->dst = path->is_ipv4 ? route_ipv4(port->net, route) :
+				     route_ipv6(port->net, route);
+	return route->dst;
+}
+
+void rove_drop_route(struct rove_route *route)
+{
+	dst_release(route->dst);
+	route->dst = NULL;
+}

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * The direct path. The requester hands the peer's responder what the wire would
+ * have carried in up to ROVE_BURST packets, as one, with the payload still in
+ * the sender's memory. The responses come back the same way. So the checks,
+ * PSNs and completions are the wire's, and the two paths can take turns.
+ */
+#include "requester.h"
+#include "responder.h"
+
+/* Anything unusual goes over the wire, which has the rules for it. */
+static bool is_in_step(const struct rove_transport *qp,
+		       const struct rove_transport *peer)
+{
+	const struct rove_responder *responder = &peer->responder;
+
+	if (!responder->is_open || rove_has_failed(peer) ||
+	    peer->service != qp->service)
+		return false;
+	return qp->service == ROVE_UC ||
+	       (peer->peer_number == qp->number &&
+		!rove_owes_response(responder) &&
+		!((responder->expected_psn ^ qp->requester.next) &
+		  ROVE_24_BITS));
+}
+
+static enum rove_result exchange(struct rove_transport *qp,
+				 struct rove_transport *peer,
+				 struct rove_packet *packet)
+{
+	struct rove_packet response;
+	enum rove_result result;
+
+	rove_next_packet(qp, ROVE_BURST, packet);
+	packet->wants_ack = true;
+
+	/* As on the wire, the peer learns nothing of a request that fails here.
+	 */
+	result = rove_check_next(qp, packet);
+	if (result != ROVE_DONE)
+		return result;
+	/* The memory has gone since then. The next attempt finds out how. */
+	if (!rove_respond(peer, packet))
+		return ROVE_DONE;
+
+	rove_host_count(qp, ROVE_DIRECT_TRANSFERS);
+	rove_packet_sent(qp, packet);
+	while (rove_next_response(peer, ROVE_BURST, &response)) {
+		result = rove_take_response(qp, &response);
+		if (!rove_response_sent(peer, &response, result))
+			break;
+	}
+	return ROVE_DONE;
+}
+
+bool rove_send_directly(struct rove_transport *qp, struct rove_packet *packet,
+			enum rove_result *result)
+{
+	struct rove_transport *peer;
+	bool in_step;
+
+	if (qp->requester.next != qp->requester.unacked)
+		return false;
+	peer = rove_host_lock_peer(qp);
+	if (!peer)
+		return false;
+
+	in_step = is_in_step(qp, peer);
+	if (in_step)
+		*result = exchange(qp, peer, packet);
+	rove_host_unlock_peer(peer);
+	return in_step;
+}

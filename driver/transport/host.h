@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * All that the transport asks of its host: the driver, or a native test. No
+ * call may sleep. Each comes with the lock of the side that it concerns.
+ */
+#ifndef ROVE_HOST_H
+#define ROVE_HOST_H
+
+#include "wire.h"
+
+enum rove_side {
+	ROVE_REQUESTER,
+	ROVE_RESPONDER,
+};
+
+/*
+ * An access misses if it is allowed but the memory is not there yet. The host
+ * then fetches it, and wakes the buffer's owner. A copy that ends otherwise
+ * than in ROVE_DONE may have moved some of the bytes.
+ */
+enum rove_result {
+	ROVE_DONE,
+	ROVE_SOURCE_MISSED,
+	ROVE_SOURCE_DENIED,
+	ROVE_TARGET_MISSED,
+	ROVE_TARGET_DENIED,
+	/* The link takes nothing now. The host wakes that side later. */
+	ROVE_BUSY,
+	/* Only for a datagram. */
+	ROVE_BAD_ADDRESS,
+	ROVE_TOO_LONG,
+};
+
+enum rove_event {
+	ROVE_EVENT_ESTABLISHED,
+	ROVE_EVENT_DRAINED,
+	ROVE_EVENT_LAST_RECEIVE,
+	ROVE_EVENT_INVALID_REQUEST,
+	ROVE_EVENT_ACCESS_VIOLATION,
+	ROVE_EVENT_FATAL,
+};
+
+struct rove_completion {
+	struct ib_uverbs_wc wc;
+	/* Of a datagram that was received, else NULL. */
+	const struct rove_origin *origin;
+	bool solicited;
+};
+
+struct rove_receive;
+
+/* Judges an access without making it, and names the buffer the source. */
+enum rove_result rove_host_check(const struct rove_buffer *buffer, u32 length);
+/* The last bytes become visible last, since programs poll for them. */
+enum rove_result rove_host_copy(const struct rove_buffer *target,
+				const struct rove_buffer *source, u32 length);
+/* Applies an atomic request to the target, wholly or not at all. */
+enum rove_result rove_host_atomic(const struct rove_buffer *target,
+				  const struct rove_packet *request,
+				  u64 *original);
+u32 rove_host_crc32(u32 crc, const u8 *bytes, u32 size);
+
+/* A packet that is lost on the way counts as done. */
+enum rove_result rove_host_transmit(struct rove_transport *qp,
+				    enum rove_side side,
+				    const struct rove_packet *packet);
+
+/*
+ * If the QP is connected to one that it may reach directly, returns that one
+ * with its responder locked.
+ */
+struct rove_transport *rove_host_lock_peer(struct rove_transport *qp);
+void rove_host_unlock_peer(struct rove_transport *peer);
+
+/* rove_take_receive() on the QP's shared queue. */
+bool rove_host_take_shared(struct rove_transport *qp,
+			   struct rove_receive *receive);
+/* Returns false if the CQ has overflowed. */
+bool rove_host_complete(struct rove_transport *qp, enum rove_side side,
+			const struct rove_completion *completion);
+void rove_host_event(struct rove_transport *qp, enum rove_event event);
+void rove_host_count(struct rove_transport *qp, enum rove_counter counter);
+
+/* In nanoseconds, and never zero. */
+u64 rove_host_now(void);
+/* To wake a side is to call its rove_wake_*(), soon. This takes either lock. */
+void rove_host_wake(struct rove_transport *qp, enum rove_side side);
+/* Wakes it at that time or earlier. Any wake may end all such wishes. */
+void rove_host_wake_at(struct rove_transport *qp, enum rove_side side,
+		       u64 time);
+
+#endif

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Copies a send request out of the ring, and checks it. */
+#include "requester.h"
+
+/* A request's Q_Key with this bit stands for the QP's own. */
+#define QKEY_OF_QP 0x80000000U
+
+struct operation {
+	u16 traits;
+	u8 wc_opcode;
+};
+
+static const struct operation operations[] = {
+	[IB_UVERBS_WR_SEND] = { ROVE_SEND, IB_UVERBS_WC_SEND },
+	[IB_UVERBS_WR_SEND_WITH_IMM] = { ROVE_SEND | ROVE_IMMEDIATE,
+					 IB_UVERBS_WC_SEND },
+	[IB_UVERBS_WR_SEND_WITH_INV] = { ROVE_SEND | ROVE_INVALIDATE,
+					 IB_UVERBS_WC_SEND },
+	[IB_UVERBS_WR_RDMA_WRITE] = { ROVE_WRITE, IB_UVERBS_WC_RDMA_WRITE },
+	[IB_UVERBS_WR_RDMA_WRITE_WITH_IMM] = { ROVE_WRITE | ROVE_IMMEDIATE,
+					       IB_UVERBS_WC_RDMA_WRITE },
+	[IB_UVERBS_WR_RDMA_READ] = { ROVE_READ, IB_UVERBS_WC_RDMA_READ },
+	[IB_UVERBS_WR_ATOMIC_CMP_AND_SWP] = { ROVE_COMPARE_SWAP,
+					      IB_UVERBS_WC_COMP_SWAP },
+	[IB_UVERBS_WR_ATOMIC_FETCH_AND_ADD] = { ROVE_FETCH_ADD,
+						IB_UVERBS_WC_FETCH_ADD },
+};
+
+bool rove_can_request(enum rove_service service, u32 opcode)
+{
+	return opcode < ARRAY_SIZE(operations) && operations[opcode].traits &&
+	       rove_service_has(service, operations[opcode].traits | ROVE_ONLY);
+}
+
+static void load_target(const struct rove_transport *qp,
+			const struct rove_send_wqe *wqe,
+			struct rove_request *request)
+{
+	if (qp->service == ROVE_UD) {
+		const u32 qkey = READ_ONCE(wqe->datagram.qkey);
+
+		request->ah_index = READ_ONCE(wqe->datagram.ah_index);
+		request->qp_number = READ_ONCE(wqe->datagram.qp_num) &
+				     ROVE_24_BITS;
+		request->qkey = qkey & QKEY_OF_QP ? qp->qkey : qkey;
+	} else if (request->traits & ROVE_ATOMIC) {
+		const u64 first = READ_ONCE(wqe->atomic.compare_or_add);
+		const bool adds = request->traits & ROVE_FETCH_ADD;
+
+		request->address = READ_ONCE(wqe->atomic.address);
+		request->rkey = READ_ONCE(wqe->atomic.rkey);
+		request->operand = adds ? first : READ_ONCE(wqe->atomic.swap);
+		request->compare = adds ? 0 : first;
+	} else {
+		request->address = READ_ONCE(wqe->rdma.address);
+		request->rkey = READ_ONCE(wqe->rdma.rkey);
+	}
+}
+
+static enum rove_status load_data(const struct rove_transport *qp,
+				  const struct rove_send_wqe *wqe,
+				  struct rove_request *request)
+{
+	const u32 longest = qp->service == ROVE_UD ? ROVE_MAX_MTU :
+						     ROVE_MAX_MESSAGE;
+	const u32 num_sge = READ_ONCE(wqe->payload.num_sge);
+	u32 length = READ_ONCE(wqe->payload.length);
+
+	if (!(request->flags & ROVE_SEND_INLINE)) {
+		if (num_sge > qp->requester.max_sge)
+			return ROVE_LOC_QP_OP_ERR;
+		request->num_sge = num_sge;
+	} else if (request->traits & ROVE_FETCH) {
+		return ROVE_LOC_QP_OP_ERR;
+	} else if (length > qp->requester.max_inline) {
+		return ROVE_LOC_LEN_ERR;
+	}
+
+	if (length > longest)
+		return ROVE_LOC_LEN_ERR;
+	if (request->traits & ROVE_ATOMIC) {
+		if (length < ROVE_ATOMIC_SIZE)
+			return ROVE_LOC_LEN_ERR;
+		length = ROVE_ATOMIC_SIZE;
+	}
+	request->length = length;
+	return ROVE_SUCCESS;
+}
+
+static enum rove_status load(const struct rove_transport *qp,
+			     const struct rove_send_wqe *wqe,
+			     struct rove_request *request)
+{
+	const u32 opcode = READ_ONCE(wqe->opcode);
+
+	if (!rove_can_request(qp->service, opcode))
+		return ROVE_LOC_QP_OP_ERR;
+
+	request->traits = operations[opcode].traits;
+	request->wc_opcode = operations[opcode].wc_opcode;
+	request->flags = READ_ONCE(wqe->flags) |
+			 (qp->requester.signals_all ? ROVE_SEND_SIGNALED : 0);
+	request->immediate = READ_ONCE(wqe->immediate);
+	load_target(qp, wqe, request);
+	return load_data(qp, wqe, request);
+}
+
+void rove_load_request(struct rove_transport *qp)
+{
+	struct rove_requester *requester = &qp->requester;
+	const u32 index = requester->loaded++;
+	struct rove_request *request = rove_request_at(requester, index);
+	const struct rove_send_wqe *wqe =
+		rove_ring_slot(&requester->ring, index);
+
+	*request = (struct rove_request){ .wr_id = READ_ONCE(wqe->wr_id),
+					  .first_psn = requester->unassigned };
+	request->status = load(qp, wqe, request);
+	request->packets = rove_packets_for(request->length, qp->mtu_shift);
+	requester->unassigned += request->packets;
+}
+
+struct rove_buffer rove_request_data(struct rove_transport *qp, u32 index,
+				     u32 offset)
+{
+	const struct rove_requester *requester = &qp->requester;
+	const struct rove_request *request = rove_request_at(requester, index);
+	const struct rove_send_wqe *wqe =
+		rove_ring_slot(&requester->ring, index);
+	const bool fetches = request->traits & ROVE_FETCH;
+
+	if (request->flags & ROVE_SEND_INLINE)
+		return rove_bytes((const u8 *)wqe->data + offset);
+	return rove_list(qp, fetches ? ROVE_USE_FETCH : ROVE_USE_SEND,
+			 wqe->data, request->num_sge, offset);
+}

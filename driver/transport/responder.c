@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Puts the peer's requests in sequence, and decides what to tell the sender. */
+#include "responder.h"
+
+static void count(struct rove_transport *qp, enum rove_verdict verdict)
+{
+	if (verdict == ROVE_INVALID)
+		rove_host_count(qp, ROVE_INVALID_REQUESTS);
+	else if (verdict == ROVE_FORBIDDEN)
+		rove_host_count(qp, ROVE_ACCESS_VIOLATIONS);
+	else if (verdict == ROVE_NOT_READY)
+		rove_host_count(qp, qp->service == ROVE_RC ?
+					    ROVE_RNR_NAKS_SENT :
+					    ROVE_DROP_NO_RECEIVE);
+}
+
+static void take_duplicate(struct rove_transport *qp,
+			   const struct rove_packet *packet, u32 psn)
+{
+	rove_host_count(qp, ROVE_DUPLICATE_REQUESTS);
+	if (packet->traits & ROVE_FETCH)
+		rove_repeat_answer(qp, packet, psn);
+	else if (packet->wants_ack && !qp->responder.syndrome)
+		qp->responder.syndrome = ROVE_SYNDROME_ACK;
+}
+
+/* After one NAK we are silent until the sender has come back. */
+static void take_early(struct rove_transport *qp)
+{
+	rove_host_count(qp, ROVE_DROP_OUT_OF_SEQUENCE);
+	if (!qp->responder.awaits_retry)
+		qp->responder.syndrome = ROVE_SYNDROME_SEQUENCE;
+	qp->responder.awaits_retry = true;
+}
+
+static u8 syndrome_after(const struct rove_responder *responder,
+			 const struct rove_packet *packet,
+			 enum rove_verdict verdict)
+{
+	switch (verdict) {
+	case ROVE_NOT_READY:
+		return ROVE_SYNDROME_RNR | responder->rnr_timer;
+	case ROVE_INVALID:
+		return ROVE_SYNDROME_INVALID;
+	case ROVE_FORBIDDEN:
+		return ROVE_SYNDROME_ACCESS;
+	case ROVE_BAD_RECEIVE:
+		return ROVE_SYNDROME_OPERATION;
+	default:
+		/* An answer says all that an ACK would. */
+		if (packet->traits & ROVE_FETCH)
+			return 0;
+		return packet->wants_ack || responder->syndrome ?
+			       ROVE_SYNDROME_ACK :
+			       0;
+	}
+}
+
+static enum rove_verdict take_reliable(struct rove_transport *qp,
+				       const struct rove_packet *packet)
+{
+	struct rove_responder *responder = &qp->responder;
+	const u32 psn = rove_widen_psn(packet->psn, responder->expected_psn);
+	enum rove_verdict verdict = ROVE_EXECUTED;
+
+	if (rove_before(psn, responder->expected_psn)) {
+		take_duplicate(qp, packet, psn);
+	} else if (psn != responder->expected_psn) {
+		take_early(qp);
+	} else {
+		verdict = rove_execute(qp, packet);
+		if (verdict == ROVE_NOT_SENT)
+			return verdict;
+		responder->awaits_retry = verdict != ROVE_EXECUTED;
+		responder->syndrome =
+			syndrome_after(responder, packet, verdict);
+	}
+	return verdict;
+}
+
+/* Any fault costs the message. Its receive request serves the next one. */
+static enum rove_verdict take_unreliable(struct rove_transport *qp,
+					 const struct rove_packet *packet)
+{
+	struct rove_responder *responder = &qp->responder;
+	enum rove_verdict verdict;
+
+	if (qp->service == ROVE_UD && packet->qkey != qp->qkey) {
+		rove_host_count(qp, ROVE_DROP_BAD_QKEY);
+		return ROVE_EXECUTED;
+	}
+	if (packet->traits & ROVE_FIRST) {
+		responder->message = 0;
+		responder->expected_psn = packet->psn;
+	} else if (!responder->message ||
+		   (packet->psn ^ responder->expected_psn) & ROVE_24_BITS) {
+		responder->message = 0;
+		rove_host_count(qp, ROVE_DROP_OUT_OF_SEQUENCE);
+		return ROVE_EXECUTED;
+	}
+
+	verdict = rove_execute(qp, packet);
+	if (verdict != ROVE_EXECUTED && verdict != ROVE_NOT_SENT)
+		responder->message = 0;
+	if (verdict == ROVE_BAD_RECEIVE)
+		rove_fail(qp);
+	return verdict;
+}
+
+bool rove_respond(struct rove_transport *qp, const struct rove_packet *packet)
+{
+	enum rove_verdict verdict;
+
+	if (unlikely(qp->responder.reports_first_request)) {
+		qp->responder.reports_first_request = false;
+		rove_host_event(qp, ROVE_EVENT_ESTABLISHED);
+	}
+	if (qp->service == ROVE_RC)
+		verdict = take_reliable(qp, packet);
+	else
+		verdict = take_unreliable(qp, packet);
+	if (unlikely(verdict != ROVE_EXECUTED))
+		count(qp, verdict);
+	return verdict != ROVE_NOT_SENT;
+}
+
+bool rove_wake_responder(struct rove_transport *qp)
+{
+	struct rove_packet packet;
+	u32 spent = 0;
+
+	while (rove_next_response(qp, 1, &packet)) {
+		if (spent++ == ROVE_BURST)
+			return true;
+		if (!rove_response_sent(qp, &packet,
+					rove_host_transmit(qp, ROVE_RESPONDER,
+							   &packet)))
+			break;
+	}
+	if (unlikely(rove_has_failed(qp)))
+		rove_flush_receives(qp);
+	return false;
+}
+
+bool rove_deliver_request(struct rove_transport *qp,
+			  const struct rove_packet *packet)
+{
+	if (!qp->responder.is_open || rove_has_failed(qp) ||
+	    rove_is_refusing(&qp->responder)) {
+		rove_host_count(qp, ROVE_DROP_QP_STATE);
+		return false;
+	}
+	rove_respond(qp, packet);
+	return rove_wake_responder(qp);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What the files of the responder share. */
+#ifndef ROVE_RESPONDER_H
+#define ROVE_RESPONDER_H
+
+#include "state.h"
+
+/* What came of a request. Each service has its own way to tell the sender. */
+enum rove_verdict {
+	ROVE_EXECUTED,
+	/* A direct sender's own memory failed it. Nothing has changed. */
+	ROVE_NOT_SENT,
+	/* No receive is posted, or memory is not there yet. */
+	ROVE_NOT_READY,
+	ROVE_INVALID,
+	ROVE_FORBIDDEN,
+	/* The receive request is at fault, and has completed so. */
+	ROVE_BAD_RECEIVE,
+};
+
+static inline bool rove_is_refusing(const struct rove_responder *responder)
+{
+	return responder->syndrome > ROVE_SYNDROME_SEQUENCE;
+}
+
+static inline bool rove_owes_response(const struct rove_responder *responder)
+{
+	return responder->syndrome ||
+	       responder->answering != responder->answered;
+}
+
+/* responder.c. Returns false for ROVE_NOT_SENT. */
+bool rove_respond(struct rove_transport *qp, const struct rove_packet *packet);
+
+/* execute.c */
+enum rove_verdict rove_execute(struct rove_transport *qp,
+			       const struct rove_packet *packet);
+
+/* receive.c */
+bool rove_claim_receive(struct rove_transport *qp);
+void rove_fail_receive(struct rove_transport *qp, enum rove_status status);
+bool rove_finish_receive(struct rove_transport *qp,
+			 const struct rove_packet *last, u32 length);
+void rove_flush_receives(struct rove_transport *qp);
+
+/* answer.c */
+bool rove_can_answer(const struct rove_responder *responder);
+u32 rove_owe_answer(struct rove_transport *qp, const struct rove_packet *packet,
+		    u64 original);
+void rove_repeat_answer(struct rove_transport *qp,
+			const struct rove_packet *packet, u32 psn);
+bool rove_next_response(struct rove_transport *qp, u32 most_psns,
+			struct rove_packet *packet);
+/* Takes what came of sending it, and returns whether the next may follow. */
+bool rove_response_sent(struct rove_transport *qp,
+			const struct rove_packet *packet,
+			enum rove_result result);
+
+#endif

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* What the requester makes of an ACK, a NAK, or the data that it asked for. */
+#include "requester.h"
+
+/*
+ * A response implies that all before `psn` has arrived. Returns false if that
+ * leaves a gap, which means that an answer to a READ or an atomic is missing.
+ */
+static bool acknowledge(struct rove_transport *qp, u32 psn)
+{
+	struct rove_requester *requester = &qp->requester;
+	u32 index = requester->ring.index, reached = requester->unacked;
+
+	while (rove_before(reached, psn)) {
+		const struct rove_request *request =
+			rove_request_at(requester, index++);
+
+		if (request->traits & ROVE_FETCH)
+			break;
+		reached = rove_end_psn(request);
+	}
+	if (rove_before(psn, reached))
+		reached = psn;
+	rove_advance(qp, reached);
+	return reached == psn;
+}
+
+static enum rove_status status_of_nak(u8 syndrome)
+{
+	switch (syndrome) {
+	case ROVE_SYNDROME_INVALID:
+		return ROVE_REM_INV_REQ_ERR;
+	case ROVE_SYNDROME_ACCESS:
+		return ROVE_REM_ACCESS_ERR;
+	case ROVE_SYNDROME_OPERATION:
+		return ROVE_REM_OP_ERR;
+	default:
+		return ROVE_BAD_RESP_ERR;
+	}
+}
+
+static void blame(struct rove_requester *requester, u32 psn,
+		  enum rove_status status)
+{
+	u32 index = requester->ring.index;
+
+	while (!rove_before(psn,
+			    rove_end_psn(rove_request_at(requester, index))))
+		index++;
+	rove_request_at(requester, index)->status = status;
+}
+
+static void take_nak(struct rove_transport *qp, u32 psn, u8 syndrome)
+{
+	const bool not_ready = (syndrome & ROVE_SYNDROME_KIND) ==
+			       ROVE_SYNDROME_RNR;
+	const bool in_turn = acknowledge(qp, psn);
+
+	if (rove_has_failed(qp))
+		return;
+	if (not_ready && in_turn)
+		rove_await_receiver(qp, syndrome & ROVE_SYNDROME_DETAIL);
+	else if (not_ready || syndrome == ROVE_SYNDROME_SEQUENCE)
+		rove_heed_loss(qp);
+	else
+		blame(&qp->requester, psn, status_of_nak(syndrome));
+}
+
+static bool answers(const struct rove_transport *qp,
+		    const struct rove_packet *packet,
+		    const struct rove_request *request, u32 done)
+{
+	if (packet->traits & ROVE_ATOMIC_DATA)
+		return request->traits & ROVE_ATOMIC;
+	return request->traits & ROVE_READ &&
+	       packet->span <= request->packets - done &&
+	       packet->length == rove_bytes_in(qp, packet->span,
+					       done << qp->mtu_shift,
+					       request->length);
+}
+
+/* For the very packet that the oldest request waits for. */
+static enum rove_result take_data(struct rove_transport *qp,
+				  const struct rove_packet *packet)
+{
+	struct rove_requester *requester = &qp->requester;
+	const u32 index = requester->ring.index;
+	struct rove_request *request = rove_request_at(requester, index);
+	const struct rove_buffer original = rove_bytes(&packet->operand);
+	const u32 end = requester->unacked + packet->span;
+	const u32 done = requester->unacked - request->first_psn;
+	struct rove_buffer target;
+	enum rove_result result;
+
+	if (!answers(qp, packet, request, done)) {
+		request->status = ROVE_BAD_RESP_ERR;
+		return ROVE_DONE;
+	}
+
+	target = rove_request_data(qp, index, done << qp->mtu_shift);
+	if (packet->traits & ROVE_ATOMIC_DATA)
+		result = rove_host_copy(&target, &original, ROVE_ATOMIC_SIZE);
+	else
+		result = rove_host_copy(&target, &packet->payload,
+					packet->length);
+
+	if (result == ROVE_TARGET_DENIED) {
+		request->status = ROVE_LOC_PROT_ERR;
+	} else if (result == ROVE_TARGET_MISSED) {
+		/* We ask again once the memory is there, and spend no retry. */
+		requester->heeded_loss = true;
+		rove_rewind(requester);
+	} else if (result == ROVE_DONE) {
+		if (!rove_before(requester->next, end) &&
+		    (end == rove_end_psn(request) ||
+		     (done + packet->span) % ROVE_BURST == 0))
+			requester->fetches--;
+		rove_advance(qp, end);
+	} else {
+		return result;
+	}
+	return ROVE_DONE;
+}
+
+enum rove_result rove_take_response(struct rove_transport *qp,
+				    const struct rove_packet *packet)
+{
+	const struct rove_requester *requester = &qp->requester;
+	const u32 psn = rove_widen_psn(packet->psn, requester->unacked);
+	const u32 outstanding = requester->unsent - requester->unacked;
+	const bool is_ack = packet->traits & ROVE_ACK;
+	bool in_turn;
+
+	if (rove_has_failed(qp) || psn - requester->unacked >= outstanding) {
+		rove_host_count(qp, ROVE_DROP_STALE_RESPONSE);
+		return ROVE_DONE;
+	}
+	if (is_ack && packet->syndrome & ROVE_SYNDROME_KIND) {
+		take_nak(qp, psn, packet->syndrome);
+		return ROVE_DONE;
+	}
+
+	in_turn = acknowledge(qp, is_ack ? psn + 1 : psn);
+	if (rove_has_failed(qp))
+		return ROVE_DONE;
+	if (!in_turn)
+		rove_heed_loss(qp);
+	else if (!is_ack)
+		return take_data(qp, packet);
+	return ROVE_DONE;
+}

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Opening, failing and resetting a QP. */
+#include "state.h"
+
+static void discard(struct rove_ring *ring)
+{
+	rove_ring_set_flags(ring, 0);
+	rove_ring_consume(ring, rove_ring_waiting(ring));
+}
+
+static void reset_requester(struct rove_requester *requester)
+{
+	const size_t state = offsetof(struct rove_requester, phase);
+
+	memset((u8 *)requester + state, 0, sizeof(*requester) - state);
+	discard(&requester->ring);
+	requester->sending = requester->loaded = requester->ring.index;
+}
+
+static void reset_responder(struct rove_responder *responder)
+{
+	const size_t state = offsetof(struct rove_responder, is_open);
+
+	memset((u8 *)responder + state, 0, sizeof(*responder) - state);
+	if (responder->ring.shared)
+		discard(&responder->ring);
+}
+
+void rove_reset(struct rove_transport *qp)
+{
+	WRITE_ONCE(qp->failed, false);
+	reset_requester(&qp->requester);
+	reset_responder(&qp->responder);
+}
+
+void rove_open_responder(struct rove_transport *qp, u32 psn)
+{
+	qp->responder.expected_psn = psn;
+	qp->responder.reports_first_request = qp->service != ROVE_UD;
+	qp->responder.is_open = true;
+}
+
+void rove_open_requester(struct rove_transport *qp, u32 psn)
+{
+	struct rove_requester *requester = &qp->requester;
+
+	requester->unacked = requester->next = psn;
+	requester->unsent = requester->unassigned = psn;
+	requester->phase = ROVE_SENDING;
+	qp->responder.reports_first_request = false;
+}
+
+void rove_fail(struct rove_transport *qp)
+{
+	WRITE_ONCE(qp->failed, true);
+	rove_host_wake(qp, ROVE_REQUESTER);
+	rove_host_wake(qp, ROVE_RESPONDER);
+}
+
+bool rove_complete(struct rove_transport *qp, enum rove_side side,
+		   struct rove_completion *completion)
+{
+	completion->wc.qp_num = qp->number;
+	if (likely(rove_host_complete(qp, side, completion)))
+		return true;
+
+	if (!rove_has_failed(qp)) {
+		rove_fail(qp);
+		rove_host_event(qp, ROVE_EVENT_FATAL);
+	}
+	return false;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What both sides of the transport use. */
+#ifndef ROVE_STATE_H
+#define ROVE_STATE_H
+
+#include "transport.h"
+
+/* The bytes in `span` packets from `offset` on, of a message of `length`. */
+static inline u32 rove_bytes_in(const struct rove_transport *qp, u32 span,
+				u32 offset, u32 length)
+{
+	return min(span << qp->mtu_shift, length - offset);
+}
+
+/* Fails the QP, and returns false, if the CQ has no room. */
+bool rove_complete(struct rove_transport *qp, enum rove_side side,
+		   struct rove_completion *completion);
+
+#endif

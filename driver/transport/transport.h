@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * One QP's protocol state, and the events that move it.
+ *
+ * The requester sends the QP's requests and takes their responses. The
+ * responder takes the peer's requests and answers them. The host has a lock for
+ * each, and holds both to change anything outside the two.
+ *
+ * A call that returns `true` has spent its budget: the host drops the lock,
+ * lets others run, and then runs that side again.
+ */
+#ifndef ROVE_TRANSPORT_H
+#define ROVE_TRANSPORT_H
+
+#include "host.h"
+#include "ring.h"
+
+#define ROVE_MAX_SGE 32
+/* The packets of one turn, of one direct copy, and of one READ request. */
+#define ROVE_BURST 64
+#define ROVE_RETRY_FOR_EVER 7
+
+/* A send request, copied from the ring and checked. Its data stays there. */
+struct rove_request {
+	u64 wr_id;
+	union {
+		struct {
+			u64 address;
+			u64 operand;
+			u64 compare;
+			u32 rkey;
+		};
+		struct {
+			u32 ah_index;
+			u32 qp_number;
+			u32 qkey;
+		};
+	};
+	union {
+		__be32 immediate;
+		u32 invalidate_key;
+	};
+	u32 length;
+	u32 first_psn;
+	u32 packets;
+	u16 traits;
+	u8 flags;
+	u8 num_sge;
+	u8 wc_opcode;
+	/* An error stops the queue here, and is reported in its turn. */
+	u8 status;
+};
+
+enum rove_phase {
+	ROVE_CLOSED,
+	ROVE_SENDING,
+	ROVE_DRAINING,
+	ROVE_DRAINED,
+	/* After an error, on a QP without ACKs. Its responder goes on. */
+	ROVE_HALTED,
+};
+
+struct rove_requester {
+	/* Settings. */
+	struct rove_ring ring;
+	/* One for each slot of the ring. */
+	struct rove_request *requests;
+	u32 max_sge;
+	u32 max_inline;
+	u8 max_fetches;
+	u8 timeout;
+	u8 max_retries;
+	u8 max_rnr_retries;
+	bool signals_all;
+	bool reports_drain;
+
+	/* State, which a reset clears from here on. */
+	enum rove_phase phase;
+	/* Requests: ring.index <= sending <= loaded. */
+	u32 sending;
+	u32 loaded;
+	/* PSNs: unacked <= next <= unsent <= unassigned. */
+	u32 unacked;
+	u32 next;
+	u32 unsent;
+	u32 unassigned;
+	/* READ and atomic requests from `unacked` up to `next`. */
+	u8 fetches;
+
+	/* Since the last progress. */
+	u8 retries;
+	u8 rnr_retries;
+	bool heeded_loss;
+
+	bool awaits_memory;
+	bool awaits_receiver;
+	/* Of the ACK timer or the RNR wait; zero for none. */
+	u64 deadline;
+};
+
+/* A receive request, copied from its ring. */
+struct rove_receive {
+	u64 wr_id;
+	u32 length;
+	u8 num_sge;
+	bool is_malformed;
+	struct ib_uverbs_sge list[ROVE_MAX_SGE];
+};
+
+/* What a READ or an atomic is owed, kept in case it is repeated. */
+struct rove_answer {
+	union {
+		struct ib_uverbs_sge range;
+		u64 original;
+	};
+	u32 first_psn;
+	u32 end_psn;
+	u32 msn;
+	/* The part that was last asked for, which `range` describes. */
+	u32 start_psn;
+	u32 next_psn;
+	u32 stop_psn;
+	bool is_atomic;
+	bool never_finished;
+};
+
+struct rove_responder {
+	/* Settings. The ring has no memory if the QP is on a shared queue. */
+	struct rove_ring ring;
+	u32 max_sge;
+	/* A power of two of them, zeroed at first. */
+	struct rove_answer *answers;
+	u32 answer_mask;
+	/* ROVE_WRITE, ROVE_READ and ROVE_ATOMIC, as far as they are enabled. */
+	u16 allowed;
+	u8 rnr_timer;
+
+	/* State, which a reset clears from here on. */
+	bool is_open;
+	bool reports_first_request;
+	u32 expected_psn;
+	u32 msn;
+	/* ROVE_SEND or ROVE_WRITE, between a message's packets. */
+	u16 message;
+	u32 offset;
+	struct ib_uverbs_sge write_range;
+
+	/* Only the answers from `answering` up to `answered` can be due. */
+	u32 answering;
+	u32 answered;
+	/* The ACK or NAK that is to follow them; zero for none. */
+	u8 syndrome;
+	bool awaits_retry;
+	bool error_is_reported;
+	bool has_flushed;
+
+	bool holds_receive;
+	struct rove_receive receive;
+};
+
+struct rove_transport {
+	u32 number;
+	u32 peer_number;
+	u32 qkey;
+	u8 service;
+	u8 mtu_shift;
+	/* The error state, which either side may enter under its own lock. */
+	bool failed;
+	struct rove_requester requester;
+	struct rove_responder responder;
+};
+
+static inline bool rove_has_failed(const struct rove_transport *qp)
+{
+	return READ_ONCE(qp->failed);
+}
+
+/* With both locks. A reset discards requests and keeps the settings. */
+void rove_reset(struct rove_transport *qp);
+void rove_open_responder(struct rove_transport *qp, u32 psn);
+void rove_open_requester(struct rove_transport *qp, u32 psn);
+
+/* With either lock. Both sides flush when they next run. */
+void rove_fail(struct rove_transport *qp);
+
+/* After a doorbell or a change of phase. */
+bool rove_run_requester(struct rove_transport *qp);
+/* The same, but it also looks at the time. */
+bool rove_wake_requester(struct rove_transport *qp);
+/* Sends what the responder owes, or flushes it. */
+bool rove_wake_responder(struct rove_transport *qp);
+
+/* For a packet of the QP's service, from a sender that the host accepts. */
+bool rove_deliver_response(struct rove_transport *qp,
+			   const struct rove_packet *packet);
+bool rove_deliver_request(struct rove_transport *qp,
+			  const struct rove_packet *packet);
+
+bool rove_can_request(enum rove_service service, u32 opcode);
+/* Returns false if the ring is empty. */
+bool rove_take_receive(struct rove_ring *ring, u32 max_sge,
+		       struct rove_receive *receive);
+
+#endif

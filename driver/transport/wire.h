@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* RoCEv2 packets, from the base transport header (BTH) to the padding. */
+#ifndef ROVE_WIRE_H
+#define ROVE_WIRE_H
+
+#include "buffer.h"
+#include "counters.h"
+
+#define ROVE_BTH_SIZE 12
+#define ROVE_GRH_SIZE 40
+#define ROVE_MAX_MTU 4096
+#define ROVE_24_BITS 0xffffffU
+#define ROVE_DEFAULT_PKEY 0xffff
+
+/* The top three bits of an opcode. */
+enum rove_service {
+	ROVE_RC = 0x00,
+	ROVE_UC = 0x20,
+	ROVE_UD = 0x60,
+};
+
+/* What the rest of an opcode means. */
+enum rove_trait {
+	ROVE_FIRST = 1 << 0,
+	ROVE_LAST = 1 << 1,
+	ROVE_IMMEDIATE = 1 << 2,
+	ROVE_INVALIDATE = 1 << 3,
+
+	ROVE_SEND = 1 << 4,
+	ROVE_WRITE = 1 << 5,
+	ROVE_READ = 1 << 6,
+	ROVE_COMPARE_SWAP = 1 << 7,
+	ROVE_FETCH_ADD = 1 << 8,
+	ROVE_UNSUPPORTED = 1 << 9,
+
+	ROVE_ACK = 1 << 10,
+	ROVE_READ_DATA = 1 << 11,
+	ROVE_ATOMIC_DATA = 1 << 12,
+
+	ROVE_ONLY = ROVE_FIRST | ROVE_LAST,
+	ROVE_ATOMIC = ROVE_COMPARE_SWAP | ROVE_FETCH_ADD,
+	/* Requests that only their own response can complete. */
+	ROVE_FETCH = ROVE_READ | ROVE_ATOMIC,
+	ROVE_RESPONSE = ROVE_ACK | ROVE_READ_DATA | ROVE_ATOMIC_DATA,
+};
+
+enum rove_syndrome {
+	/* The low bits of an ACK say that we count no credits. */
+	ROVE_SYNDROME_ACK = 0x1f,
+	ROVE_SYNDROME_RNR = 0x20,
+	ROVE_SYNDROME_SEQUENCE = 0x60,
+	ROVE_SYNDROME_INVALID = 0x61,
+	ROVE_SYNDROME_ACCESS = 0x62,
+	ROVE_SYNDROME_OPERATION = 0x63,
+
+	ROVE_SYNDROME_KIND = 0x60,
+	ROVE_SYNDROME_DETAIL = 0x1f,
+};
+
+/* What the receiver of a datagram learns of the layers below. */
+struct rove_origin {
+	u8 grh[ROVE_GRH_SIZE];
+	u16 vlan;
+	bool is_ipv4;
+};
+
+/* Fields of a header that the opcode lacks are not meaningful. */
+struct rove_packet {
+	u16 traits;
+	u8 service;
+	u8 syndrome;
+	bool wants_ack;
+	bool solicited;
+	u32 qp_number;
+	u32 psn;
+	/* The PSNs that it takes. A payload has several only off the wire. */
+	u32 span;
+
+	union {
+		__be32 immediate;
+		u32 invalidate_key;
+		u32 msn;
+	};
+	union {
+		struct ib_uverbs_sge remote;
+		struct {
+			u32 qkey;
+			u32 source_qp;
+			/* Whither it goes, or whence it came. */
+			union {
+				u32 ah_index;
+				const struct rove_origin *origin;
+			};
+		};
+	};
+	/* To add or swap in; in a response, what was there. */
+	u64 operand;
+	u64 compare;
+
+	u32 length;
+	struct rove_buffer payload;
+};
+
+static inline u32 rove_padding(u32 length)
+{
+	return -length & 3;
+}
+
+/*
+ * Inside the transport a PSN has 32 bits, so that the packets of the longest
+ * message still compare. This finds the one nearest to `near`.
+ */
+static inline u32 rove_widen_psn(u32 psn, u32 near)
+{
+	return near + (u32)((s32)((psn - near) << 8) >> 8);
+}
+
+static inline bool rove_before(u32 psn, u32 other)
+{
+	return (s32)(psn - other) < 0;
+}
+
+/* An empty message takes a packet too. */
+static inline u32 rove_packets_for(u32 length, u32 mtu_shift)
+{
+	return length ? ((length - 1) >> mtu_shift) + 1 : 1;
+}
+
+bool rove_service_has(enum rove_service service, u16 traits);
+u32 rove_header_size(const struct rove_packet *packet);
+void rove_build_headers(const struct rove_packet *packet, u8 *bytes);
+
+/*
+ * `bytes` end before the ICRC, and the payload points into them. Returns the
+ * counter that the packet belongs in: ROVE_RECEIVED_PACKETS if it is sound.
+ */
+enum rove_counter rove_parse(const u8 *bytes, u32 size,
+			     struct rove_packet *packet);
+
+#endif

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A program's CQ holds ib_uverbs_wc entries, and a kernel client's ib_wc. */
+#include "cq.h"
+
+static struct rove_queue *create_queue(struct ib_udata *udata, u32 entries)
+{
+	struct rove_queue *queue;
+	int err;
+
+	if (!entries || entries > ROVE_MAX_CQE)
+		return ERR_PTR(-EINVAL);
+
+	queue = rove_create_queue(udata, entries,
+				  udata ? sizeof(struct ib_uverbs_wc) :
+					  sizeof(struct ib_wc));
+	if (IS_ERR(queue))
+		return queue;
+	err = rove_answer(udata, &queue->location, sizeof(queue->location));
+	if (err) {
+		rove_destroy_queue(queue);
+		return ERR_PTR(err);
+	}
+	return queue;
+}
+
+static int create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
+		     struct rove_cq_call *call)
+{
+	struct rove_device *device = to_rove_device(ib->device);
+	struct rove_cq *cq = to_rove_cq(ib);
+
+	if (attr->flags)
+		return -EOPNOTSUPP;
+	if (!rove_take_room(&device->cq_room))
+		return -ENOMEM;
+
+	cq->queue = create_queue(rove_cq_udata(call), attr->cqe);
+	if (IS_ERR(cq->queue)) {
+		atomic_inc(&device->cq_room);
+		return PTR_ERR(cq->queue);
+	}
+	spin_lock_init(&cq->lock);
+	cq->ring = cq->queue->ring;
+	ib->cqe = cq->ring.mask;
+	return 0;
+}
+
+static int destroy_cq(struct ib_cq *ib, struct ib_udata *udata)
+{
+	rove_destroy_queue(to_rove_cq(ib)->queue);
+	atomic_inc(&to_rove_device(ib->device)->cq_room);
+	return 0;
+}
+
+static int resize(struct ib_cq *ib, rove_cq_size entries,
+		  struct ib_udata *udata)
+{
+	struct rove_cq *cq = to_rove_cq(ib);
+	struct rove_queue *queue;
+	u32 count;
+
+	if (!udata)
+		return -EOPNOTSUPP;
+	queue = create_queue(udata, entries);
+	if (IS_ERR(queue))
+		return PTR_ERR(queue);
+
+	spin_lock_bh(&cq->lock);
+	count = rove_ring_untaken(&cq->ring);
+	if (count <= (u32)entries) {
+		rove_move_entries(&queue->ring, &cq->ring,
+				  cq->ring.index - count, count);
+		swap(cq->queue, queue);
+		cq->ring = cq->queue->ring;
+		cq->ring.index = count;
+		ib->cqe = cq->ring.mask;
+	}
+	spin_unlock_bh(&cq->lock);
+
+	rove_destroy_queue(queue);
+	return count <= (u32)entries ? 0 : -EINVAL;
+}
+
+static void write_for_kernel(struct ib_wc *to, struct ib_qp *qp,
+			     const struct rove_completion *completion)
+{
+	const struct rove_origin *origin = completion->origin;
+	const struct ib_uverbs_wc *from = &completion->wc;
+
+	*to = (struct ib_wc){ .wr_id = from->wr_id,
+			      .status = from->status,
+			      .opcode = from->opcode,
+			      .byte_len = from->byte_len,
+			      .qp = qp,
+			      .ex.imm_data = from->ex.imm_data,
+			      .src_qp = from->src_qp,
+			      .wc_flags = from->wc_flags,
+			      .port_num = ROVE_PORT_NUMBER };
+	if (!origin)
+		return;
+
+	to->wc_flags |= IB_WC_WITH_NETWORK_HDR_TYPE;
+	to->network_hdr_type = origin->is_ipv4 ? RDMA_NETWORK_IPV4 :
+						 RDMA_NETWORK_IPV6;
+	to->vlan_id = origin->vlan;
+	if (origin->vlan != ROVE_NO_VLAN)
+		to->wc_flags |= IB_WC_WITH_VLAN;
+}
+
+static void notify(struct rove_cq *cq, const struct rove_completion *completion)
+{
+	const bool solicited = completion->solicited || completion->wc.status;
+	const int wanted = solicited ? IB_CQ_SOLICITED_MASK : IB_CQ_NEXT_COMP;
+
+	/* Pairs with req_notify_cq(): we see the arming, or it the entry. */
+	smp_mb();
+	if (!(atomic_read(&cq->armed) & wanted))
+		return;
+	atomic_xchg(&cq->armed, 0);
+	if (cq->ib.comp_handler)
+		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
+}
+
+static void overflow(struct rove_cq *cq)
+{
+	struct ib_event event = { .device = cq->ib.device,
+				  .element.cq = &cq->ib,
+				  .event = IB_EVENT_CQ_ERR };
+
+	cq->has_overflowed = true;
+	rove_count(&to_rove_device(cq->ib.device)->port, ROVE_CQ_OVERFLOWS);
+	if (cq->ib.event_handler)
+		cq->ib.event_handler(&event, cq->ib.cq_context);
+}
+
+bool rove_add_completion(struct rove_cq *cq, struct ib_qp *qp,
+			 const struct rove_completion *completion)
+{
+	struct rove_ring *ring = &cq->ring;
+	bool has_room;
+
+	lockdep_assert_in_softirq();
+	spin_lock(&cq->lock);
+	if (!cq->has_overflowed && rove_ring_untaken(ring) == ring->mask)
+		overflow(cq);
+
+	has_room = !cq->has_overflowed;
+	if (likely(has_room)) {
+		void *slot = rove_ring_slot(ring, ring->index);
+
+		if (cq->queue->is_users)
+			memcpy(slot, &completion->wc, sizeof(completion->wc));
+		else
+			write_for_kernel(slot, qp, completion);
+		rove_ring_produce(ring, 1);
+		notify(cq, completion);
+	}
+	spin_unlock(&cq->lock);
+	return has_room;
+}
+
+static int poll_cq(struct ib_cq *ib, int most, struct ib_wc *wc)
+{
+	struct rove_queue *queue = to_rove_cq(ib)->queue;
+	struct rove_ring *ring = &queue->ring;
+	unsigned long flags;
+	int count, i;
+
+	spin_lock_irqsave(&queue->client_lock, flags);
+	count = min_t(int, rove_ring_waiting(ring), max(most, 0));
+	for (i = 0; i < count; i++)
+		memcpy(&wc[i], rove_ring_slot(ring, ring->index + i),
+		       sizeof(*wc));
+	rove_ring_consume(ring, count);
+	spin_unlock_irqrestore(&queue->client_lock, flags);
+	return count;
+}
+
+static int req_notify_cq(struct ib_cq *ib, enum ib_cq_notify_flags notify_flags)
+{
+	struct rove_cq *cq = to_rove_cq(ib);
+	unsigned long flags;
+	bool missed;
+
+	atomic_or(notify_flags & IB_CQ_SOLICITED_MASK, &cq->armed);
+	/* Pairs with notify(). */
+	smp_mb__after_atomic();
+	if (!(notify_flags & IB_CQ_REPORT_MISSED_EVENTS))
+		return 0;
+
+	/* Only a kernel client can ask that, and its queue never changes. */
+	spin_lock_irqsave(&cq->queue->client_lock, flags);
+	missed = rove_ring_waiting(&cq->queue->ring);
+	spin_unlock_irqrestore(&cq->queue->client_lock, flags);
+	return missed;
+}
+
+const struct ib_device_ops rove_cq_ops = {
+	.create_cq = create_cq,
+	.destroy_cq = destroy_cq,
+	.poll_cq = poll_cq,
+	.req_notify_cq = req_notify_cq,
+	.resize_user_cq = resize,
+
+	INIT_RDMA_OBJ_SIZE(ib_cq, rove_cq, ib),
+};

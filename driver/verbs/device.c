@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A device's life, and its objects that are little more than a name. */
+#include <linux/module.h>
+#include <net/addrconf.h>
+
+#include "../memory/region.h"
+#include "ah.h"
+#include "kernel-abi/commands.h"
+#include "qp.h"
+
+struct rove_pd {
+	struct ib_pd ib;
+};
+
+static int alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
+{
+	/* A later provider must learn that we did not hear its wishes. */
+	return ib_is_udata_cleared(udata, 0, udata->inlen) ? 0 : -EOPNOTSUPP;
+}
+
+/* Rings are plain pages, which a program may keep when the device has gone. */
+static void leave_ucontext(struct ib_ucontext *context)
+{
+}
+
+static int alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
+{
+	struct rove_device *device = to_rove_device(pd->device);
+
+	return rove_take_room(&device->pd_room) ? 0 : -ENOMEM;
+}
+
+static int dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
+{
+	atomic_inc(&to_rove_device(pd->device)->pd_room);
+	return 0;
+}
+
+static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
+				 u64 iova, int access,
+				 ROVE_DMAH_PARAMETER struct ib_udata *udata)
+{
+	return rove_pin_region(&to_rove_device(pd->device)->keys, pd, start,
+			       length, iova, access);
+}
+
+static struct ib_mr *get_dma_mr(struct ib_pd *pd, int access)
+{
+	return rove_kernel_region(&to_rove_device(pd->device)->keys, pd,
+				  access);
+}
+
+static int add_gid(const struct ib_gid_attr *attr, void **context)
+{
+	struct rove_gid *gid;
+	int err = rove_add_gid(&to_rove_device(attr->device)->port, attr, &gid);
+
+	*context = gid;
+	return err;
+}
+
+static int del_gid(const struct ib_gid_attr *attr, void **context)
+{
+	rove_remove_gid(*context);
+	return 0;
+}
+
+static ssize_t direct_show(struct device *dev, struct device_attribute *attr,
+			   char *text)
+{
+	const struct rove_device *device =
+		rdma_device_to_drv_device(dev, struct rove_device, ib);
+
+	return sysfs_emit(text, "%d\n", READ_ONCE(device->direct));
+}
+
+static ssize_t direct_store(struct device *dev, struct device_attribute *attr,
+			    const char *text, size_t size)
+{
+	struct rove_device *device =
+		rdma_device_to_drv_device(dev, struct rove_device, ib);
+	bool direct;
+
+	if (kstrtobool(text, &direct))
+		return -EINVAL;
+	WRITE_ONCE(device->direct, direct);
+	return size;
+}
+
+static DEVICE_ATTR_RW(direct);
+
+static struct attribute *attributes[] = { &dev_attr_direct.attr, NULL };
+static const struct attribute_group attribute_group = { .attrs = attributes };
+
+/* Every object and GID has gone, but a packet may still be on its way in. */
+static void dealloc_driver(struct ib_device *ib)
+{
+	struct rove_device *device = to_rove_device(ib);
+	struct rove_port *port = &device->port;
+
+	synchronize_net();
+	xa_destroy(&device->addresses);
+	rove_free_table(&device->keys);
+	rove_free_table(&device->qps);
+	free_percpu(port->counters);
+	dev_put(port->netdev);
+	rove_stop_listening(port->net);
+}
+
+static const struct ib_device_ops device_ops = {
+	.owner = THIS_MODULE,
+	.driver_id = (enum rdma_driver_id)ROVE_DRIVER_ID,
+	.uverbs_abi_ver = ROVE_ABI_VERSION,
+	.device_group = &attribute_group,
+
+	.add_gid = add_gid,
+	.alloc_pd = alloc_pd,
+	.alloc_ucontext = alloc_ucontext,
+	.dealloc_driver = dealloc_driver,
+	.dealloc_pd = dealloc_pd,
+	.dealloc_ucontext = leave_ucontext,
+	.del_gid = del_gid,
+	.dereg_mr = rove_dereg_mr,
+	.disassociate_ucontext = leave_ucontext,
+	.get_dma_mr = get_dma_mr,
+	.mmap = rove_mmap,
+	.mmap_free = rove_mmap_free,
+	.reg_user_mr = reg_user_mr,
+
+	INIT_RDMA_OBJ_SIZE(ib_pd, rove_pd, ib),
+	INIT_RDMA_OBJ_SIZE(ib_ucontext, rove_context, ib),
+	ROVE_OWN_PORT_EVENTS
+};
+
+/* Takes all that dealloc_driver() gives up, or nothing. */
+static int acquire(struct rove_device *device, struct net_device *netdev,
+		   struct net *net)
+{
+	struct rove_port *port = &device->port;
+	int err;
+
+	port->counters =
+		__alloc_percpu(ROVE_COUNTER_COUNT * sizeof(u64), sizeof(u64));
+	if (!port->counters)
+		return -ENOMEM;
+	err = rove_init_table(&device->qps, ROVE_MAX_QP);
+	if (err)
+		goto free_counters;
+	err = rove_init_table(&device->keys, ROVE_MAX_MR);
+	if (err)
+		goto free_qps;
+	err = rove_listen(net);
+	if (err)
+		goto free_keys;
+
+	xa_init_flags(&device->addresses, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_IRQ);
+	dev_hold(netdev);
+	port->netdev = netdev;
+	port->net = net;
+	return 0;
+
+free_keys:
+	rove_free_table(&device->keys);
+free_qps:
+	rove_free_table(&device->qps);
+free_counters:
+	free_percpu(port->counters);
+	return err;
+}
+
+static void describe(struct rove_device *device)
+{
+	struct ib_device *ib = &device->ib;
+
+	atomic_set(&device->pd_room, ROVE_MAX_PD);
+	atomic_set(&device->cq_room, ROVE_MAX_CQ);
+	atomic_set(&device->srq_room, ROVE_MAX_SRQ);
+	device->direct = true;
+	device->is_active = rove_link_is_up(device);
+
+	strscpy(ib->node_desc, "rove", sizeof(ib->node_desc));
+	addrconf_addr_eui48((u8 *)&ib->node_guid,
+			    device->port.netdev->dev_addr);
+	ib->node_type = RDMA_NODE_IB_CA;
+	ib->phys_port_cnt = 1;
+	/* All are alike: a completion is announced where it arises. */
+	ib->num_comp_vectors = num_possible_cpus();
+	ib->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
+			       BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
+
+	ib_set_device_ops(ib, &device_ops);
+	ib_set_device_ops(ib, &rove_query_ops);
+	ib_set_device_ops(ib, &rove_ah_ops);
+	ib_set_device_ops(ib, &rove_cq_ops);
+	ib_set_device_ops(ib, &rove_srq_ops);
+	ib_set_device_ops(ib, &rove_qp_ops);
+}
+
+int rove_add_device(const char *name, struct net_device *netdev,
+		    struct net *net)
+{
+	struct rove_device *device = ib_alloc_device(rove_device, ib);
+	int err;
+
+	if (!device)
+		return -ENOMEM;
+
+	err = acquire(device, netdev, net);
+	if (!err) {
+		describe(device);
+		err = ib_device_set_netdev(&device->ib,
+					   rove_real_netdev(netdev),
+					   ROVE_PORT_NUMBER);
+	}
+	if (!err)
+		err = ib_register_device(&device->ib, name, NULL);
+	if (err)
+		ib_dealloc_device(&device->ib);
+	return err;
+}

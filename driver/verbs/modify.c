@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A QP's attributes and its state machine. */
+#include "qp.h"
+
+/* Enough to repeat answers to a peer that has more outstanding than agreed. */
+#define FEWEST_ANSWERS 16
+#define LONGEST_TIMER 31
+#define MOST_RETRIES 7
+
+#define MIGRATION (IB_QP_ALT_PATH | IB_QP_PATH_MIG_STATE)
+
+/* What is made before the locks are taken. */
+struct change {
+	const struct ib_qp_attr *attr;
+	int mask;
+	struct rove_path path;
+	struct rove_answer *answers;
+	u32 answer_count;
+};
+
+/* The transport enters the two error states by itself. */
+static enum ib_qp_state state_of(const struct rove_qp *qp)
+{
+	if (rove_has_failed(&qp->transport))
+		return IB_QPS_ERR;
+	if (qp->transport.requester.phase == ROVE_HALTED)
+		return IB_QPS_SQE;
+	return qp->attr.qp_state;
+}
+
+static bool is_in_range(const struct ib_qp_attr *attr, int mask)
+{
+#define EXCEEDS(flag, field, most) (mask & (flag) && (u32)attr->field > (most))
+	return !(EXCEEDS(IB_QP_STATE, qp_state, IB_QPS_ERR) ||
+		 EXCEEDS(IB_QP_PKEY_INDEX, pkey_index, 0) ||
+		 (mask & IB_QP_PORT && attr->port_num != ROVE_PORT_NUMBER) ||
+		 (mask & IB_QP_PATH_MTU &&
+		  ib_mtu_enum_to_int(attr->path_mtu) < 0) ||
+		 EXCEEDS(IB_QP_DEST_QPN, dest_qp_num, ROVE_24_BITS) ||
+		 EXCEEDS(IB_QP_TIMEOUT, timeout, LONGEST_TIMER) ||
+		 EXCEEDS(IB_QP_MIN_RNR_TIMER, min_rnr_timer, LONGEST_TIMER) ||
+		 EXCEEDS(IB_QP_RETRY_CNT, retry_cnt, MOST_RETRIES) ||
+		 EXCEEDS(IB_QP_RNR_RETRY, rnr_retry, MOST_RETRIES) ||
+		 EXCEEDS(IB_QP_MAX_QP_RD_ATOMIC, max_rd_atomic,
+			 ROVE_MAX_FETCHES) ||
+		 EXCEEDS(IB_QP_MAX_DEST_RD_ATOMIC, max_dest_rd_atomic,
+			 ROVE_MAX_FETCHES));
+#undef EXCEEDS
+}
+
+static int prepare(struct rove_qp *qp, struct change *change)
+{
+	const struct ib_qp_attr *attr = change->attr;
+	const int mask = change->mask;
+	int err;
+
+	if (mask & ~IB_QP_ATTR_STANDARD_BITS || mask & MIGRATION)
+		return -EOPNOTSUPP;
+	if (!is_in_range(attr, mask))
+		return -EINVAL;
+
+	if (mask & IB_QP_AV) {
+		err = rove_init_path(
+			&qp->device->port, &attr->ah_attr, qp->entry.number,
+			mask & IB_QP_DEST_QPN ? attr->dest_qp_num : 1,
+			&change->path);
+		if (err)
+			return err;
+	}
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC) {
+		change->answer_count = roundup_pow_of_two(
+			max_t(u32, attr->max_dest_rd_atomic, FEWEST_ANSWERS));
+		change->answers = kcalloc(change->answer_count,
+					  sizeof(*change->answers),
+					  GFP_KERNEL_ACCOUNT);
+		if (!change->answers)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static void record(struct ib_qp_attr *to, const struct ib_qp_attr *from,
+		   int mask)
+{
+#define TAKE(flag, field) (to->field = mask & (flag) ? from->field : to->field)
+	TAKE(IB_QP_ACCESS_FLAGS, qp_access_flags);
+	TAKE(IB_QP_PORT, port_num);
+	TAKE(IB_QP_QKEY, qkey);
+	TAKE(IB_QP_AV, ah_attr);
+	TAKE(IB_QP_PATH_MTU, path_mtu);
+	TAKE(IB_QP_DEST_QPN, dest_qp_num);
+	TAKE(IB_QP_TIMEOUT, timeout);
+	TAKE(IB_QP_MIN_RNR_TIMER, min_rnr_timer);
+	TAKE(IB_QP_RETRY_CNT, retry_cnt);
+	TAKE(IB_QP_RNR_RETRY, rnr_retry);
+	TAKE(IB_QP_MAX_QP_RD_ATOMIC, max_rd_atomic);
+	TAKE(IB_QP_MAX_DEST_RD_ATOMIC, max_dest_rd_atomic);
+#undef TAKE
+	/* We hold no reference to it. */
+	to->ah_attr.grh.sgid_attr = NULL;
+}
+
+static u16 allowed_requests(const struct ib_qp_attr *attr)
+{
+	const int access = attr->qp_access_flags;
+	u16 allowed = 0;
+
+	if (access & IB_ACCESS_REMOTE_WRITE)
+		allowed |= ROVE_WRITE;
+	if (access & IB_ACCESS_REMOTE_READ && attr->max_dest_rd_atomic)
+		allowed |= ROVE_READ;
+	if (access & IB_ACCESS_REMOTE_ATOMIC && attr->max_dest_rd_atomic)
+		allowed |= ROVE_ATOMIC;
+	return allowed;
+}
+
+static void configure(struct rove_transport *transport,
+		      const struct ib_qp_attr *attr)
+{
+	transport->peer_number = attr->dest_qp_num;
+	transport->qkey = attr->qkey;
+	/* A datagram is one packet, which the port's MTU limits further. */
+	transport->mtu_shift =
+		ilog2(attr->path_mtu ? ib_mtu_enum_to_int(attr->path_mtu) :
+				       ROVE_MAX_MTU);
+	transport->requester.max_fetches = attr->max_rd_atomic;
+	transport->requester.timeout = attr->timeout;
+	transport->requester.max_retries = attr->retry_cnt;
+	transport->requester.max_rnr_retries = attr->rnr_retry;
+	transport->responder.rnr_timer = attr->min_rnr_timer;
+	transport->responder.allowed = allowed_requests(attr);
+}
+
+static void reset(struct rove_qp *qp)
+{
+	const struct ib_qp_cap cap = qp->attr.cap;
+
+	rove_reset(&qp->transport);
+	qp->attr = (struct ib_qp_attr){ .cap = cap };
+	qp->path = (struct rove_path){};
+}
+
+static void enter(struct rove_qp *qp, enum ib_qp_state from,
+		  enum ib_qp_state to, struct change *change)
+{
+	struct rove_transport *transport = &qp->transport;
+	struct rove_requester *requester = &transport->requester;
+	const struct ib_qp_attr *attr = change->attr;
+
+	if (to == IB_QPS_RESET) {
+		reset(qp);
+	} else if (to == IB_QPS_RTR) {
+		swap(transport->responder.answers, change->answers);
+		transport->responder.answer_mask = change->answer_count - 1;
+		rove_open_responder(transport, attr->rq_psn);
+	} else if (to == IB_QPS_RTS && from == IB_QPS_RTR) {
+		rove_open_requester(transport, attr->sq_psn);
+	} else if (to == IB_QPS_RTS) {
+		requester->phase = ROVE_SENDING;
+	} else if (to == IB_QPS_SQD && from == IB_QPS_RTS) {
+		requester->phase = ROVE_DRAINING;
+		requester->reports_drain = change->mask &
+						   IB_QP_EN_SQD_ASYNC_NOTIFY &&
+					   attr->en_sqd_async_notify;
+	} else if (to == IB_QPS_ERR) {
+		rove_fail(transport);
+	}
+	WRITE_ONCE(qp->attr.qp_state, to);
+}
+
+/* Changes all or nothing. */
+static int apply(struct rove_qp *qp, struct change *change)
+{
+	const struct ib_qp_attr *attr = change->attr;
+	const int mask = change->mask;
+	const enum ib_qp_state from = state_of(qp);
+	const enum ib_qp_state to = mask & IB_QP_STATE ? attr->qp_state : from;
+
+	if (!ib_modify_qp_is_ok(from, to, qp->ib->qp_type, mask))
+		return -EINVAL;
+	/* The peer may still need the answers that are there. */
+	if (to == IB_QPS_SQD && change->answers &&
+	    change->answer_count > qp->transport.responder.answer_mask + 1)
+		return -EINVAL;
+
+	record(&qp->attr, attr, mask);
+	if (mask & IB_QP_AV)
+		qp->path = change->path;
+	enter(qp, from, to, change);
+	configure(&qp->transport, &qp->attr);
+	return 0;
+}
+
+int rove_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
+		   struct ib_udata *udata)
+{
+	struct change change = { .attr = attr, .mask = mask };
+	struct rove_qp *qp = to_rove_qp(ib);
+	int err = prepare(qp, &change);
+
+	if (err)
+		return err;
+
+	rove_lock_qp(qp);
+	err = apply(qp, &change);
+	rove_unlock_qp(qp);
+	kfree(change.answers);
+	if (err)
+		return err;
+
+	if (qp->is_users)
+		rove_ring_doorbell(qp);
+	else
+		rove_host_wake(&qp->transport, ROVE_REQUESTER);
+	return 0;
+}
+
+int rove_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
+		  struct ib_qp_init_attr *init)
+{
+	struct rove_qp *qp = to_rove_qp(ib);
+	const struct rove_requester *requester = &qp->transport.requester;
+
+	rove_lock_qp(qp);
+	*attr = qp->attr;
+	attr->qp_state = attr->cur_qp_state = state_of(qp);
+	attr->sq_draining = attr->qp_state == IB_QPS_SQD &&
+			    requester->phase == ROVE_DRAINING;
+	attr->sq_psn = requester->unsent & ROVE_24_BITS;
+	attr->rq_psn = qp->transport.responder.expected_psn & ROVE_24_BITS;
+	rove_unlock_qp(qp);
+
+	*init = (struct ib_qp_init_attr){
+		.qp_context = ib->qp_context,
+		.send_cq = ib->send_cq,
+		.recv_cq = ib->recv_cq,
+		.srq = ib->srq,
+		.cap = attr->cap,
+		.sq_sig_type = requester->signals_all ? IB_SIGNAL_ALL_WR :
+							IB_SIGNAL_REQ_WR,
+		.qp_type = ib->qp_type,
+		.port_num = attr->port_num,
+	};
+	return 0;
+}

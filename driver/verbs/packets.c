@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Carries packets between QPs and the network, or straight to another QP. */
+#include <net/ipv6.h>
+#include <rdma/ib_mad.h>
+
+#include "ah.h"
+#include "qp.h"
+
+/*
+ * A full queue gets time to drain, since UC and UD could not make up for the
+ * loss. An interface that takes nothing for this long is losing packets.
+ */
+#define BACKOFF_NS NSEC_PER_MSEC
+#define MOST_REFUSALS 50
+
+static bool is_from_peer(const struct rove_path *path,
+			 const struct in6_addr *source,
+			 const struct in6_addr *destination, int ifindex)
+{
+	return ipv6_addr_equal(&path->destination, source) &&
+	       ipv6_addr_equal(&path->source, destination) &&
+	       (!ifindex || ifindex == path->ifindex);
+}
+
+static enum rove_counter admit(const struct rove_qp *qp,
+			       const struct rove_arrival *arrival,
+			       const struct rove_packet *packet)
+{
+	if (packet->service != qp->transport.service)
+		return ROVE_DROP_WRONG_SERVICE;
+	if (qp->attr.qp_state < IB_QPS_RTR)
+		return ROVE_DROP_QP_STATE;
+	/* The MAD layer never replaces a receive that has failed. */
+	if (qp->entry.number == ROVE_GSI_NUMBER &&
+	    packet->length != IB_MGMT_MAD_SIZE)
+		return ROVE_DROP_BAD_LENGTH;
+	if (packet->service != ROVE_UD &&
+	    !is_from_peer(&qp->path, &arrival->source, &arrival->destination,
+			  arrival->ifindex))
+		return ROVE_DROP_FOREIGN_SOURCE;
+	return ROVE_RECEIVED_PACKETS;
+}
+
+void rove_deliver(struct rove_port *port, const struct rove_arrival *arrival,
+		  const struct rove_packet *packet)
+{
+	struct rove_device *device =
+		container_of(port, struct rove_device, port);
+	struct rove_qp *qp = rove_find_qp(device, packet->qp_number);
+	const bool is_response = packet->traits & ROVE_RESPONSE;
+	const enum rove_side side = is_response ? ROVE_REQUESTER :
+						  ROVE_RESPONDER;
+	enum rove_counter verdict;
+
+	lockdep_assert_in_softirq();
+	if (!qp) {
+		rove_count(port, ROVE_DROP_UNKNOWN_QP);
+		return;
+	}
+
+	spin_lock(&qp->engines[side].lock);
+	verdict = admit(qp, arrival, packet);
+	if (verdict != ROVE_RECEIVED_PACKETS)
+		rove_count(port, verdict);
+	else if (is_response ? rove_deliver_response(&qp->transport, packet) :
+			       rove_deliver_request(&qp->transport, packet))
+		rove_host_wake(&qp->transport, side);
+	spin_unlock(&qp->engines[side].lock);
+}
+
+/* Even a packet that cannot leave must have had a payload. */
+static enum rove_result lose(struct rove_qp *qp,
+			     const struct rove_packet *packet,
+			     enum rove_counter cause)
+{
+	rove_count(&qp->device->port, cause);
+	return rove_host_check(&packet->payload, packet->length);
+}
+
+static enum rove_result back_off(struct rove_qp *qp, enum rove_side side,
+				 const struct rove_packet *packet)
+{
+	if (qp->engines[side].refusals == MOST_REFUSALS)
+		return lose(qp, packet, ROVE_UNSENT_REFUSED);
+
+	qp->engines[side].refusals++;
+	rove_host_wake_at(&qp->transport, side, rove_host_now() + BACKOFF_NS);
+	return ROVE_BUSY;
+}
+
+static enum rove_result transmit(struct rove_qp *qp, enum rove_side side,
+				 const struct rove_path *path,
+				 const struct rove_packet *packet)
+{
+	struct rove_engine *engine = &qp->engines[side];
+	struct rove_port *port = &qp->device->port;
+	struct rove_buffer payload;
+	enum rove_result result;
+	struct sk_buff *skb;
+	void *room;
+
+	lockdep_assert_held(&engine->lock);
+	if (!rove_update_route(port, &engine->route, path))
+		return lose(qp, packet, ROVE_UNSENT_NO_ROUTE);
+	if (!rove_packet_fits(&engine->route, packet))
+		return lose(qp, packet, ROVE_UNSENT_TOO_BIG);
+
+	skb = rove_start_packet(&engine->route, packet, &room);
+	if (!skb)
+		return back_off(qp, side, packet);
+
+	payload = rove_bytes(room);
+	result = rove_host_copy(&payload, &packet->payload, packet->length);
+	if (result != ROVE_DONE) {
+		kfree_skb(skb);
+		return result;
+	}
+	if (!rove_send_packet(port, &engine->route, skb))
+		return back_off(qp, side, packet);
+	engine->refusals = 0;
+	return ROVE_DONE;
+}
+
+static bool goes_directly(const struct rove_qp *qp,
+			  const struct rove_path *path)
+{
+	return path->is_local && READ_ONCE(qp->device->direct);
+}
+
+static enum rove_result hand_over(struct rove_qp *qp,
+				  const struct rove_path *path,
+				  const struct rove_packet *sent)
+{
+	const struct rove_arrival arrival = {
+		.source = path->source, .destination = path->destination
+	};
+	struct rove_packet packet = *sent;
+	struct rove_origin origin;
+	enum rove_result result;
+
+	result = rove_host_check(&packet.payload, packet.length);
+	if (result != ROVE_DONE)
+		return result;
+
+	if (packet.service == ROVE_UD) {
+		rove_imagine_origin(path, &packet, &origin);
+		packet.origin = &origin;
+	}
+	rove_count(&qp->device->port, ROVE_DIRECT_TRANSFERS);
+	rove_deliver(&qp->device->port, &arrival, &packet);
+	return ROVE_DONE;
+}
+
+enum rove_result rove_host_transmit(struct rove_transport *transport,
+				    enum rove_side side,
+				    const struct rove_packet *packet)
+{
+	struct rove_qp *qp = rove_host_of(transport);
+	const struct rove_path *path = &qp->path;
+
+	if (transport->service == ROVE_UD) {
+		path = rove_find_path(qp->device, qp->pd, packet->ah_index);
+		if (!path)
+			return ROVE_BAD_ADDRESS;
+		if (packet->length > rove_port_mtu(qp->device))
+			return ROVE_TOO_LONG;
+	}
+	/* UC to an unready peer too: the next message could overtake a packet. */
+	if (transport->service != ROVE_RC && goes_directly(qp, path))
+		return hand_over(qp, path, packet);
+	return transmit(qp, side, path, packet);
+}
+
+struct rove_transport *rove_host_lock_peer(struct rove_transport *transport)
+{
+	struct rove_qp *qp = rove_host_of(transport), *peer;
+	const struct rove_path *path = &qp->path;
+
+	lockdep_assert_held(&qp->engines[ROVE_REQUESTER].lock);
+	if (!goes_directly(qp, path))
+		return NULL;
+	peer = rove_find_qp(qp->device, transport->peer_number);
+	if (!peer)
+		return NULL;
+
+	spin_lock(&peer->engines[ROVE_RESPONDER].lock);
+	if (is_from_peer(&peer->path, &path->source, &path->destination,
+			 path->ifindex))
+		return &peer->transport;
+	spin_unlock(&peer->engines[ROVE_RESPONDER].lock);
+	return NULL;
+}
+
+void rove_host_unlock_peer(struct rove_transport *peer)
+{
+	spin_unlock(&rove_host_of(peer)->engines[ROVE_RESPONDER].lock);
+}

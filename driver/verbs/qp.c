@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Creating and destroying QPs. */
+#include "qp.h"
+
+#include "kernel-abi/commands.h"
+#include "post.h"
+
+static int service_of(enum ib_qp_type type)
+{
+	switch (type) {
+	case IB_QPT_RC:
+		return ROVE_RC;
+	case IB_QPT_UC:
+		return ROVE_UC;
+	case IB_QPT_UD:
+	case IB_QPT_GSI:
+		return ROVE_UD;
+	default:
+		return -EOPNOTSUPP;
+	}
+}
+
+/* These two raise `cap` to what the ring has room for. */
+static int create_send_queue(struct rove_qp *qp, struct ib_qp_cap *cap,
+			     struct ib_udata *udata)
+{
+	struct rove_requester *requester = &qp->transport.requester;
+	const u32 header = sizeof(struct rove_send_wqe);
+	const u32 sge_size = sizeof(struct ib_uverbs_sge);
+	struct rove_queue *queue;
+	u32 room;
+
+	if (cap->max_send_wr > ROVE_MAX_WR ||
+	    cap->max_send_sge > ROVE_MAX_SGE ||
+	    cap->max_inline_data > ROVE_MAX_INLINE)
+		return -EINVAL;
+
+	room = max(cap->max_send_sge * sge_size, cap->max_inline_data);
+	queue = rove_create_queue(udata, cap->max_send_wr, header + room);
+	if (IS_ERR(queue))
+		return PTR_ERR(queue);
+	qp->engines[ROVE_REQUESTER].queue = queue;
+
+	room = rove_slot_room(queue, header);
+	cap->max_send_wr = rove_queue_depth(queue);
+	cap->max_send_sge = min_t(u32, room / sge_size, ROVE_MAX_SGE);
+	cap->max_inline_data = min_t(u32, room, ROVE_MAX_INLINE);
+
+	requester->ring = queue->ring;
+	requester->max_sge = cap->max_send_sge;
+	requester->max_inline = cap->max_inline_data;
+	requester->requests = kvcalloc(queue->ring.mask + 1,
+				       sizeof(*requester->requests),
+				       GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	return requester->requests ? 0 : -ENOMEM;
+}
+
+static int create_receive_queue(struct rove_qp *qp, struct ib_qp_cap *cap,
+				struct ib_udata *udata)
+{
+	struct rove_queue *queue;
+
+	if (qp->srq) {
+		cap->max_recv_wr = cap->max_recv_sge = 0;
+		return 0;
+	}
+
+	queue = rove_create_receive_queue(udata, cap->max_recv_wr,
+					  &cap->max_recv_sge);
+	if (IS_ERR(queue))
+		return PTR_ERR(queue);
+	qp->engines[ROVE_RESPONDER].queue = queue;
+
+	cap->max_recv_wr = rove_queue_depth(queue);
+	qp->transport.responder.ring = queue->ring;
+	qp->transport.responder.max_sge = cap->max_recv_sge;
+	return 0;
+}
+
+static int create_queues(struct rove_qp *qp, struct ib_udata *udata)
+{
+	struct rove_create_qp_answer answer = {};
+	int err = create_send_queue(qp, &qp->attr.cap, udata);
+
+	if (!err)
+		err = create_receive_queue(qp, &qp->attr.cap, udata);
+	if (err)
+		return err;
+
+	answer.send = qp->engines[ROVE_REQUESTER].queue->location;
+	if (!qp->srq)
+		answer.recv = qp->engines[ROVE_RESPONDER].queue->location;
+	return rove_answer(udata, &answer, sizeof(answer));
+}
+
+static void free_qp(struct rove_qp *qp)
+{
+	rove_destroy_queue(qp->engines[ROVE_REQUESTER].queue);
+	rove_destroy_queue(qp->engines[ROVE_RESPONDER].queue);
+	kvfree(qp->transport.requester.requests);
+	kfree(qp->transport.responder.answers);
+	kfree_rcu(qp, rcu);
+}
+
+static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init,
+		     struct ib_udata *udata)
+{
+	const int service = service_of(init->qp_type);
+	struct rove_qp *qp;
+	int err;
+
+	if (service < 0 || init->create_flags || init->rwq_ind_tbl)
+		return -EOPNOTSUPP;
+	if (!init->send_cq || !init->recv_cq)
+		return -EINVAL;
+
+	qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
+	if (!qp)
+		return -ENOMEM;
+
+	qp->entry.number = init->qp_type == IB_QPT_GSI ? ROVE_GSI_NUMBER : 0;
+	qp->device = to_rove_device(ib->device);
+	qp->ib = ib;
+	qp->pd = ib->pd;
+	qp->srq = init->srq ? to_rove_srq(init->srq) : NULL;
+	qp->is_users = udata;
+	qp->attr.cap = init->cap;
+	qp->engines[ROVE_REQUESTER].cq = to_rove_cq(init->send_cq);
+	qp->engines[ROVE_RESPONDER].cq = to_rove_cq(init->recv_cq);
+	qp->transport.service = service;
+	qp->transport.requester.signals_all = init->sq_sig_type ==
+					      IB_SIGNAL_ALL_WR;
+	rove_setup_engines(qp);
+
+	err = create_queues(qp, udata);
+	if (!err)
+		err = rove_add_entry(&qp->device->qps, &qp->entry);
+	if (err) {
+		free_qp(qp);
+		return err;
+	}
+
+	ib->qp_num = qp->transport.number = qp->entry.number;
+	init->cap = qp->attr.cap;
+	container_of(ib, struct rove_qp_handle, ib)->qp = qp;
+	return 0;
+}
+
+static int destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
+{
+	struct rove_qp *qp = to_rove_qp(ib);
+
+	rove_remove_entry(&qp->device->qps, &qp->entry);
+	rove_lock_qp(qp);
+	rove_reset(&qp->transport);
+	rove_unlock_qp(qp);
+	rove_stop_engines(qp);
+	free_qp(qp);
+	return 0;
+}
+
+struct rove_qp *rove_find_qp(struct rove_device *device, u32 number)
+{
+	struct rove_entry *entry = rove_find_entry(&device->qps, number);
+
+	return entry ? container_of(entry, struct rove_qp, entry) : NULL;
+}
+
+const struct ib_device_ops rove_qp_ops = {
+	.create_qp = create_qp,
+	.destroy_qp = destroy_qp,
+	.modify_qp = rove_modify_qp,
+	.post_recv = rove_post_recv,
+	.post_send = rove_post_send,
+	.query_qp = rove_query_qp,
+
+	INIT_RDMA_OBJ_SIZE(ib_qp, rove_qp_handle, ib),
+};

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * Locks, outermost first. All are taken with softirqs off.
+ *
+ *	a QP's requester
+ *	one responder: that QP's own, or its peer's on the direct path
+ *	an SRQ's or a CQ's
+ *	a queue's client_lock, which a kernel client's handler may take
+ *
+ * A responder never takes a requester's lock; it wakes that side instead.
+ */
+#ifndef ROVE_QP_H
+#define ROVE_QP_H
+
+#include "cq.h"
+#include "srq.h"
+
+/* QP1, which carries the connection manager's messages. */
+#define ROVE_GSI_NUMBER 1
+
+/* Runs one side of a QP. */
+struct rove_engine {
+	spinlock_t lock;
+	/* In a row, by the interface. */
+	u8 refusals;
+	u8 side;
+	struct rove_cq *cq;
+	struct rove_queue *queue;
+	struct rove_route route;
+	struct work_struct work;
+	struct hrtimer timer;
+};
+
+/*
+ * A packet finds this under RCU, and then takes a lock. It may be too late, and
+ * find a reset QP whose pointers, all but `device`, are stale.
+ */
+struct rove_qp {
+	struct rove_entry entry;
+	struct rove_device *device;
+	struct ib_qp *ib;
+	const struct ib_pd *pd;
+	struct rove_srq *srq;
+	bool is_users;
+
+	/* These two change under both locks. `attr` is as it was last set. */
+	struct rove_path path;
+	struct ib_qp_attr attr;
+
+	struct rove_engine engines[2];
+	struct rove_transport transport;
+	struct rcu_head rcu;
+};
+
+/* The core frees this without a grace period. */
+struct rove_qp_handle {
+	struct ib_qp ib;
+	struct rove_qp *qp;
+};
+
+static inline struct rove_qp *to_rove_qp(struct ib_qp *ib)
+{
+	return container_of(ib, struct rove_qp_handle, ib)->qp;
+}
+
+static inline struct rove_qp *rove_host_of(struct rove_transport *transport)
+{
+	return container_of(transport, struct rove_qp, transport);
+}
+
+/* qp.c */
+extern const struct ib_device_ops rove_qp_ops;
+/* Under RCU. */
+struct rove_qp *rove_find_qp(struct rove_device *device, u32 number);
+
+/* modify.c */
+int rove_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
+		   struct ib_udata *udata);
+int rove_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
+		  struct ib_qp_init_attr *init);
+
+/* engine.c */
+int rove_init_engines(void);
+void rove_exit_engines(void);
+void rove_setup_engines(struct rove_qp *qp);
+/* For a QP that has been reset, and that nobody can open again. */
+void rove_stop_engines(struct rove_qp *qp);
+void rove_lock_qp(struct rove_qp *qp);
+void rove_unlock_qp(struct rove_qp *qp);
+/* Does the work that a program's QP has now, in the caller. May sleep. */
+void rove_ring_doorbell(struct rove_qp *qp);
+
+#endif

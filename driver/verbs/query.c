@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* What a device says of itself: attributes, limits and counters. */
+#include <rdma/ib_addr.h>
+#include <rdma/ib_mad.h>
+
+#include "../transport/transport.h"
+#include "device.h"
+
+/* An index has eight bits. */
+#define GID_TABLE_SIZE 256
+/* 4.096 us << 12 is 17 ms: a busy host may take that long to answer. */
+#define ACK_DELAY 12
+
+#define COUNTER_NAME(id, text) [ROVE_##id] = { .name = #text },
+
+static const struct rdma_stat_desc counters[] = { ROVE_COUNTERS(COUNTER_NAME) };
+
+static u64 read_counter(const struct rove_device *device,
+			enum rove_counter counter)
+{
+	u64 sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += per_cpu_ptr(device->port.counters, cpu)[counter];
+	return sum;
+}
+
+static struct rdma_hw_stats *alloc_hw_port_stats(struct ib_device *ib, u32 port)
+{
+	return rdma_alloc_hw_stats_struct(counters, ARRAY_SIZE(counters), 0);
+}
+
+static int get_hw_stats(struct ib_device *ib, struct rdma_hw_stats *stats,
+			u32 port, int index)
+{
+	int i;
+
+	for (i = 0; i < ROVE_COUNTER_COUNT; i++)
+		stats->value[i] = read_counter(to_rove_device(ib), i);
+	return ROVE_COUNTER_COUNT;
+}
+
+static int query_device(struct ib_device *ib, struct ib_device_attr *attr,
+			struct ib_udata *udata)
+{
+	*attr = (struct ib_device_attr){
+		.sys_image_guid = ib->node_guid,
+		.device_cap_flags =
+			IB_DEVICE_BAD_PKEY_CNTR | IB_DEVICE_BAD_QKEY_CNTR |
+			IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
+			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_SRQ_RESIZE,
+		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
+		.atomic_cap = IB_ATOMIC_HCA,
+		.local_ca_ack_delay = ACK_DELAY,
+		.max_pkeys = 1,
+
+		.max_pd = ROVE_MAX_PD,
+		.max_mr = ROVE_MAX_MR,
+		.max_mr_size = U64_MAX,
+		.page_size_cap = PAGE_MASK,
+		.max_ah = ROVE_MAX_AH,
+		.max_cq = ROVE_MAX_CQ,
+		.max_cqe = ROVE_MAX_CQE,
+		.max_srq = ROVE_MAX_SRQ,
+		.max_srq_wr = ROVE_MAX_WR,
+		.max_srq_sge = ROVE_MAX_SGE,
+
+		.max_qp = ROVE_MAX_QP,
+		.max_qp_wr = ROVE_MAX_WR,
+		.max_send_sge = ROVE_MAX_SGE,
+		.max_recv_sge = ROVE_MAX_SGE,
+		.max_sge_rd = ROVE_MAX_SGE,
+		.max_qp_rd_atom = ROVE_MAX_FETCHES,
+		.max_qp_init_rd_atom = ROVE_MAX_FETCHES,
+		.max_res_rd_atom = ROVE_MAX_FETCHES * ROVE_MAX_QP,
+	};
+	return 0;
+}
+
+static enum ib_mtu active_mtu(const struct rove_device *device)
+{
+	return max(iboe_get_mtu(READ_ONCE(device->port.netdev->mtu)),
+		   (enum ib_mtu)IB_MTU_256);
+}
+
+u32 rove_port_mtu(const struct rove_device *device)
+{
+	return ib_mtu_enum_to_int(active_mtu(device));
+}
+
+static int query_port(struct ib_device *ib, u32 port, struct ib_port_attr *attr)
+{
+	const struct rove_device *device = to_rove_device(ib);
+	const bool is_up = rove_link_is_up(device);
+
+	attr->state = is_up ? IB_PORT_ACTIVE : IB_PORT_DOWN;
+	attr->phys_state = is_up ? IB_PORT_PHYS_STATE_LINK_UP :
+				   IB_PORT_PHYS_STATE_DISABLED;
+	/* Nominal. ib_get_eth_speed() would let any user fill the log. */
+	attr->active_speed = IB_SPEED_FDR10;
+	attr->active_width = IB_WIDTH_1X;
+	attr->max_mtu = IB_MTU_4096;
+	attr->active_mtu = active_mtu(device);
+	attr->max_msg_sz = ROVE_MAX_MESSAGE;
+	attr->max_vl_num = 1;
+	attr->port_cap_flags = IB_PORT_CM_SUP;
+	attr->ip_gids = true;
+	attr->gid_tbl_len = GID_TABLE_SIZE;
+	attr->pkey_tbl_len = 1;
+	attr->bad_pkey_cntr = read_counter(device, ROVE_DROP_BAD_PKEY);
+	attr->qkey_viol_cntr = read_counter(device, ROVE_DROP_BAD_QKEY);
+	return 0;
+}
+
+static int get_port_immutable(struct ib_device *ib, u32 port,
+			      struct ib_port_immutable *immutable)
+{
+	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
+	immutable->gid_tbl_len = GID_TABLE_SIZE;
+	immutable->pkey_tbl_len = 1;
+	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
+	return 0;
+}
+
+static int query_pkey(struct ib_device *ib, u32 port, u16 index, u16 *pkey)
+{
+	*pkey = ROVE_DEFAULT_PKEY;
+	return index ? -EINVAL : 0;
+}
+
+static enum rdma_link_layer get_link_layer(struct ib_device *ib, u32 port)
+{
+	return IB_LINK_LAYER_ETHERNET;
+}
+
+const struct ib_device_ops rove_query_ops = {
+	.alloc_hw_port_stats = alloc_hw_port_stats,
+	.get_hw_stats = get_hw_stats,
+	.get_link_layer = get_link_layer,
+	.get_port_immutable = get_port_immutable,
+	.query_device = query_device,
+	.query_pkey = query_pkey,
+	.query_port = query_port,
+};

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* A ring's memory, which a program maps or a kernel client reaches by verbs. */
+#ifndef ROVE_QUEUE_H
+#define ROVE_QUEUE_H
+
+#include "../transport/ring.h"
+#include "device.h"
+
+struct rove_queue {
+	/*
+	 * The end of a kernel client, which may call from any context. The
+	 * driver's end is a copy of the new ring, with an index of its own.
+	 */
+	struct rove_ring ring;
+	spinlock_t client_lock;
+
+	struct rove_ring_location location;
+	bool is_users;
+	struct rdma_user_mmap_entry mapping;
+};
+
+/* `udata` is NULL for a kernel client. Returns an error pointer on failure. */
+struct rove_queue *rove_create_queue(struct ib_udata *udata, u32 entries,
+				     u32 entry_size);
+/* Takes NULL too. */
+void rove_destroy_queue(struct rove_queue *queue);
+
+/* What it holds, but no more than could be asked for again. */
+static inline u32 rove_queue_depth(const struct rove_queue *queue)
+{
+	return min_t(u32, queue->ring.mask, ROVE_MAX_WR);
+}
+
+/* The bytes that a slot has after a header of this size. */
+static inline u32 rove_slot_room(const struct rove_queue *queue, u32 header)
+{
+	return (1U << queue->ring.slot_shift) - header;
+}
+
+/* Starts a new ring off with `count` entries of an old one, from `first`. */
+void rove_move_entries(struct rove_ring *to, const struct rove_ring *from,
+		       u32 first, u32 count);
+
+/* Gives a program the driver's part of a command's answer. */
+int rove_answer(struct ib_udata *udata, const void *answer, size_t size);
+
+int rove_mmap(struct ib_ucontext *context, struct vm_area_struct *vma);
+void rove_mmap_free(struct rdma_user_mmap_entry *mapping);
+
+#endif

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "srq.h"
+
+#include "kernel-abi/commands.h"
+#include "post.h"
+
+struct rove_queue *rove_create_receive_queue(struct ib_udata *udata,
+					     u32 entries, u32 *max_sge)
+{
+	const u32 header = sizeof(struct rove_recv_wqe);
+	const u32 sge_size = sizeof(struct ib_uverbs_sge);
+	struct rove_queue *queue;
+
+	if (entries > ROVE_MAX_WR || *max_sge > ROVE_MAX_SGE)
+		return ERR_PTR(-EINVAL);
+
+	queue = rove_create_queue(udata, entries, header + *max_sge * sge_size);
+	if (!IS_ERR(queue))
+		*max_sge = min_t(u32, rove_slot_room(queue, header) / sge_size,
+				 ROVE_MAX_SGE);
+	return queue;
+}
+
+static int init_srq(struct rove_srq *srq, struct ib_srq_attr *attr,
+		    struct ib_udata *udata)
+{
+	struct rove_create_srq_answer answer = {};
+	int err;
+
+	srq->queue =
+		rove_create_receive_queue(udata, attr->max_wr, &attr->max_sge);
+	if (IS_ERR(srq->queue))
+		return PTR_ERR(srq->queue);
+
+	spin_lock_init(&srq->lock);
+	srq->ring = srq->queue->ring;
+	srq->max_sge = attr->max_sge;
+	attr->max_wr = rove_queue_depth(srq->queue);
+
+	answer.ring = srq->queue->location;
+	err = rove_answer(udata, &answer, sizeof(answer));
+	if (err)
+		rove_destroy_queue(srq->queue);
+	return err;
+}
+
+static int create_srq(struct ib_srq *ib, struct ib_srq_init_attr *init,
+		      struct ib_udata *udata)
+{
+	struct rove_device *device = to_rove_device(ib->device);
+	int err;
+
+	if (init->srq_type != IB_SRQT_BASIC)
+		return -EOPNOTSUPP;
+	if (!init->attr.max_wr)
+		return -EINVAL;
+	if (!rove_take_room(&device->srq_room))
+		return -ENOMEM;
+
+	err = init_srq(to_rove_srq(ib), &init->attr, udata);
+	if (err)
+		atomic_inc(&device->srq_room);
+	return err;
+}
+
+static int destroy_srq(struct ib_srq *ib, struct ib_udata *udata)
+{
+	rove_destroy_queue(to_rove_srq(ib)->queue);
+	atomic_inc(&to_rove_device(ib->device)->srq_room);
+	return 0;
+}
+
+static struct rove_queue *create_successor(struct rove_srq *srq, u32 entries,
+					   struct ib_udata *udata)
+{
+	struct rove_modify_srq_request request;
+	u32 max_sge = srq->max_sge;
+	struct rove_queue *queue;
+
+	if (!udata)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (!entries || udata->inlen < sizeof(request))
+		return ERR_PTR(-EINVAL);
+	if (ib_copy_from_udata(&request, udata, sizeof(request)))
+		return ERR_PTR(-EFAULT);
+
+	queue = rove_create_receive_queue(udata, entries, &max_sge);
+	if (!IS_ERR(queue) &&
+	    copy_to_user(u64_to_user_ptr(request.location_address),
+			 &queue->location, sizeof(queue->location))) {
+		rove_destroy_queue(queue);
+		return ERR_PTR(-EFAULT);
+	}
+	return queue;
+}
+
+/* Changes all or nothing. `*spare` is the new queue, and then the old one. */
+static int change(struct rove_srq *srq, const struct ib_srq_attr *attr,
+		  enum ib_srq_attr_mask mask, struct rove_queue **spare)
+{
+	const u32 waiting = rove_ring_waiting(&srq->ring);
+	const u32 limit = mask & IB_SRQ_LIMIT ? attr->srq_limit : srq->limit;
+
+	lockdep_assert_held(&srq->lock);
+	if (limit > rove_queue_depth(*spare ?: srq->queue) ||
+	    (*spare && waiting > attr->max_wr))
+		return -EINVAL;
+
+	srq->limit = limit;
+	if (*spare) {
+		rove_move_entries(&(*spare)->ring, &srq->ring, srq->ring.index,
+				  waiting);
+		swap(srq->queue, *spare);
+		srq->ring = srq->queue->ring;
+	}
+	return 0;
+}
+
+static int modify_srq(struct ib_srq *ib, struct ib_srq_attr *attr,
+		      enum ib_srq_attr_mask mask, struct ib_udata *udata)
+{
+	struct rove_srq *srq = to_rove_srq(ib);
+	struct rove_queue *spare = NULL;
+	int err;
+
+	if (mask & ~(IB_SRQ_MAX_WR | IB_SRQ_LIMIT))
+		return -EINVAL;
+	if (mask & IB_SRQ_MAX_WR)
+		spare = create_successor(srq, attr->max_wr, udata);
+	if (IS_ERR(spare))
+		return PTR_ERR(spare);
+
+	spin_lock_bh(&srq->lock);
+	err = change(srq, attr, mask, &spare);
+	spin_unlock_bh(&srq->lock);
+	rove_destroy_queue(spare);
+	return err;
+}
+
+static int query_srq(struct ib_srq *ib, struct ib_srq_attr *attr)
+{
+	struct rove_srq *srq = to_rove_srq(ib);
+
+	spin_lock_bh(&srq->lock);
+	*attr = (struct ib_srq_attr){ .max_wr = rove_queue_depth(srq->queue),
+				      .max_sge = srq->max_sge,
+				      .srq_limit = srq->limit };
+	spin_unlock_bh(&srq->lock);
+	return 0;
+}
+
+static int post_srq_recv(struct ib_srq *ib, const struct ib_recv_wr *wr,
+			 const struct ib_recv_wr **bad_wr)
+{
+	struct rove_srq *srq = to_rove_srq(ib);
+
+	return rove_post_receives(srq->queue, srq->max_sge, wr, bad_wr);
+}
+
+static void reach_limit(struct rove_srq *srq)
+{
+	struct ib_event event = { .device = srq->ib.device,
+				  .element.srq = &srq->ib,
+				  .event = IB_EVENT_SRQ_LIMIT_REACHED };
+
+	srq->limit = 0;
+	if (srq->ib.event_handler)
+		srq->ib.event_handler(&event, srq->ib.srq_context);
+}
+
+bool rove_take_from_srq(struct rove_srq *srq, struct rove_receive *receive)
+{
+	bool taken;
+
+	lockdep_assert_in_softirq();
+	spin_lock(&srq->lock);
+	taken = rove_take_receive(&srq->ring, srq->max_sge, receive);
+	if (taken && srq->limit && rove_ring_waiting(&srq->ring) < srq->limit)
+		reach_limit(srq);
+	spin_unlock(&srq->lock);
+	return taken;
+}
+
+const struct ib_device_ops rove_srq_ops = {
+	.create_srq = create_srq,
+	.destroy_srq = destroy_srq,
+	.modify_srq = modify_srq,
+	.post_srq_recv = post_srq_recv,
+	.query_srq = query_srq,
+
+	INIT_RDMA_OBJ_SIZE(ib_srq, rove_srq, ib),
+};

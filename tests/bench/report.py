@@ -56,7 +56,7 @@ def show(title, table):
 def main(machine):
     # Only an unpacked userland is sure to have the stock provider.
     userland = "bookworm" if machine.userland == "host" else machine.userland
-    machine = dataclasses.replace(machine, userland=userland,
+    machine = dataclasses.replace(machine, userland=userland, driver="rxe",
                                   count_instructions=True)
     output = io.BytesIO()
     if run(machine, ["sh", "-c", SCRIPT, str(build("cost") / "tests/cost")],

@@ -49,8 +49,8 @@ def _parser() -> Parser:
                         help=f"default: {Machine.userland}")
 
     guest = Parser(add_help=False, parents=[system])
-    guest.add_argument("--driver", choices=["rxe"],
-                       help=f"the kernel driver; default: {Machine.driver}")
+    guest.add_argument("--driver", choices=["rove", "rxe"],
+                       help="the kernel driver; default: rove, but on 5.10")
     guest.add_argument("--devices", type=int, choices=[0, 1, 2],
                        help="two are joined by veth; default: 1")
     guest.add_argument("--share", dest="shares", metavar="FOLDER",

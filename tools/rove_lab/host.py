@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -36,6 +37,11 @@ def call(*argv: str | Path, cwd: Path | None = None,
     return result.stdout or ""
 
 
+def call_bare(*argv: str | Path, cwd: Path | None = None) -> str:
+    """Keeps the caller's CC, CFLAGS and the like out of a cached build."""
+    return call("env", "-i", "PATH=/usr/bin:/bin", *argv, cwd=cwd)
+
+
 @contextlib.contextmanager
 def locked(name: str) -> Iterator[Path]:
     """Gives a cache entry to one lab at a time."""
@@ -43,6 +49,11 @@ def locked(name: str) -> Iterator[Path]:
     with open(CACHE / f"{name}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield CACHE / name
+
+
+def entry_name(name: str, recipe: object) -> str:
+    """Names a cache entry so that a changed recipe builds a new one."""
+    return f"{name}-{zlib.crc32(repr(recipe).encode()):08x}"
 
 
 def cached(name: str, fill: Callable[[Path], None]) -> Path:

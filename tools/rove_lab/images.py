@@ -3,18 +3,21 @@
 
 import lzma
 import shutil
-import zlib
 from pathlib import Path
 
-from .archive import open_archive
-from .host import cached, call
+from . import debug_kernel, toolchain
+from .archive import Archive, open_archive
+from .host import cached, call, entry_name
 
 KERNELS = {
     "5.10": "bullseye",
     "6.1": "bookworm",
     "6.12": "trixie",
     "newest": "trixie-backports",
+    "debug": debug_kernel.SUITE,
 }
+# Too old for rdma_rove.
+WITHOUT_DRIVER = ("5.10",)
 USERLANDS = ("host", "bullseye", "bookworm", "trixie", "sid")
 
 BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p",
@@ -28,30 +31,46 @@ USERLAND_PACKAGES = ("?essential", "mawk", "mount", "kmod", "iproute2",
                      "rdmacm-utils", "perftest", "python3-pyverbs")
 
 
-def _entry(name: str, recipe: object) -> str:
-    """Names a cache entry so that a changed recipe builds a new one."""
-    return f"{name}-{zlib.crc32(repr(recipe).encode()):08x}"
+def _packages(archive: Archive, kind: str) -> list[str]:
+    """What a meta-package stands for: the main package, and its parts."""
+    main = next(package for package
+                in archive.dependencies(f"linux-{kind}-amd64")
+                if package.startswith(f"linux-{kind}-"))
+    version = main.removeprefix(f"linux-{kind}-").partition("-")[0]
+    # Only the numbers are the same in the name of every part.
+    series = ".".join(version.split(".")[:2])
+    return [main, *(package for package in archive.dependencies(main)
+                    if package.startswith("linux-") and series in package
+                    and not package.endswith("-unsigned"))]
+
+
+def _unpack_kernel(name: str, root: Path) -> str:
+    with open_archive(KERNELS[name]) as archive:
+        packages = _packages(archive, "image")
+        if name not in WITHOUT_DRIVER:
+            packages += _packages(archive, "headers")
+        archive.download(packages)
+        archive.unpack(root, [f"kernel/{path}" for path in UNUSED_MODULES])
+    release = packages[0].removeprefix("linux-image-")
+    next(path for path in root.rglob("vmlinuz*")
+         if not path.is_symlink()).rename(root / "vmlinuz")
+    if name not in WITHOUT_DRIVER:
+        toolchain.join_headers(root, release)
+    return release
 
 
 def kernel(name: str) -> Path:
-    """Returns a folder with vmlinuz, lib/modules and boot-modules."""
+    """Returns a folder with vmlinuz, lib/modules, boot-modules and headers."""
     def fill(root: Path) -> None:
-        with open_archive(KERNELS[name]) as archive:
-            image = next(package for package
-                         in archive.dependencies("linux-image-amd64")
-                         if package.startswith("linux-image-"))
-            release = image.removeprefix("linux-image-")
-            parts = [package for package in archive.dependencies(image)
-                     if package.endswith(release)]
-            archive.download([image, *parts])
-            archive.unpack(root, [f"kernel/{path}" for path in UNUSED_MODULES])
-        next(path for path in root.rglob("vmlinuz*")
-             if not path.is_symlink()).rename(root / "vmlinuz")
+        release = (debug_kernel.build(root) if name == "debug"
+                   else _unpack_kernel(name, root))
         call("/sbin/depmod", "-b", root, release)
         _gather_boot_modules(root, release)
 
-    recipe = (KERNELS[name], BOOT_MODULES, UNUSED_MODULES)
-    return cached(_entry(f"kernel-{name}", recipe), fill)
+    recipe = (debug_kernel.CONFIG.read_text() if name == "debug" else
+              (KERNELS[name], BOOT_MODULES, UNUSED_MODULES,
+               toolchain.LAUNCHER))
+    return cached(entry_name(f"kernel-{name}", recipe), fill)
 
 
 def _gather_boot_modules(root: Path, release: str) -> None:
@@ -78,7 +97,7 @@ def userland(name: str) -> Path:
 
     if name == "host":
         return Path("/")
-    return cached(_entry(f"userland-{name}", USERLAND_PACKAGES), fill)
+    return cached(entry_name(f"userland-{name}", USERLAND_PACKAGES), fill)
 
 
 def _configure(root: Path) -> None:
@@ -110,4 +129,4 @@ def tools() -> Path:
             archive.download_with_dependencies(TOOL_PACKAGES)
             archive.unpack(root)
 
-    return cached(_entry("tools", TOOL_PACKAGES), fill)
+    return cached(entry_name("tools", TOOL_PACKAGES), fill)

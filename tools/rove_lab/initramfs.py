@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""Packs the guest's scripts, the provider and the job to run."""
+"""Packs the guest's scripts, the provider, the driver and the job to run."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from . import images
-from .build import build
+from .build import build, build_module
 from .host import call
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -42,14 +42,16 @@ def command_script(command: Sequence[str], userland: str) -> str:
                        'exec "$@"', "rove-lab", *command]) + "\n"
 
 
-def pack(work: Path, kernel: Path, job: Mapping[str, object],
+def pack(work: Path, kernel: str, job: Mapping[str, object],
          script: str) -> Path:
     """`job` becomes shell variables; `script` runs in the ready guest."""
     tree = work / "initramfs"
     shutil.copytree(Path(__file__).with_name("guest"), tree / "lab")
-    shutil.copytree(kernel / "boot-modules", tree / "modules")
+    shutil.copytree(images.kernel(kernel) / "boot-modules", tree / "modules")
     shutil.copy(images.tools() / "bin/busybox", tree / "lab/busybox")
     build(install_to=tree / "provider")
+    if job["driver"] == "rove":
+        build_module(kernel, copy_to=tree / "lab")
     (tree / "init").symlink_to("lab/init")
     (tree / "lab/command").write_bytes(os.fsencode(script))
     (tree / "lab/job").write_bytes(os.fsencode("".join(

@@ -19,7 +19,8 @@ from .host import LabError
 from .ports import Descriptor, Ports, Sink
 
 KERNEL_TROUBLE = re.compile(
-    r"\] (WARNING: |BUG: |Call Trace:|Kernel panic|INFO: task |rcu: INFO: )")
+    r"\] (WARNING: |BUG: |UBSAN: |Call Trace:|Kernel panic|INFO: task "
+    r"|rcu: INFO: |unregister_netdevice: waiting)")
 # The last three spare an emulated machine tests that it is too slow for.
 KERNEL_OPTIONS = ("console=ttyS0 quiet panic=-1 mitigations=off nokaslr "
                   "no_timer_check tsc=reliable cryptomgr.notests")
@@ -29,7 +30,8 @@ KERNEL_OPTIONS = ("console=ttyS0 quiet panic=-1 mitigations=off nokaslr "
 class Machine:
     kernel: str = "6.1"
     userland: str = "host"
-    driver: str = "rxe"
+    # By default rove, where the kernel can have it.
+    driver: str | None = None
     devices: int = 1
     cpus: int = 2
     memory: int = 1024
@@ -62,18 +64,27 @@ def _export(folder: Path, tag: str, options: str = "") -> list[str]:
             f"security_model=none,multidevs=remap{options}"]
 
 
+def _driver(machine: Machine) -> str:
+    if machine.kernel not in images.WITHOUT_DRIVER:
+        return machine.driver or "rove"
+    if machine.driver == "rove":
+        raise LabError("the rove driver needs Linux 6.1 or later")
+    return "rxe"
+
+
 def _qemu(machine: Machine, work: Path, script: str,
           interactive: bool) -> list[str]:
+    driver = _driver(machine)
     tools = images.tools()
     kernel = images.kernel(machine.kernel)
     borrowed = [] if machine.userland == "host" else initramfs.user_folders()
-    initrd = initramfs.pack(work, kernel, {
+    initrd = initramfs.pack(work, machine.kernel, {
         "root": images.userland(machine.userland),
         "modules": kernel / "usr/lib/modules",
         "borrowed": shlex.join(map(str, borrowed)),
         "shares": shlex.join(map(str, machine.shares)),
         "workdir": Path.cwd(),
-        "driver": machine.driver,
+        "driver": driver,
         "devices": machine.devices,
         "terminal": ("cols {} rows {}".format(*shutil.get_terminal_size())
                      if interactive else ""),

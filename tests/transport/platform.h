@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Stands in for driver/platform.h. These programs have one thread. */
+#ifndef ROVE_PLATFORM_H
+#define ROVE_PLATFORM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int32_t s32;
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define likely(condition) (condition)
+#define unlikely(condition) (condition)
+#define min(a, b) ((a) < (b) ? (a) : (b))
+#define max_t(type, a, b) ((type)(a) > (type)(b) ? (type)(a) : (type)(b))
+
+#define READ_ONCE(place) (place)
+#define WRITE_ONCE(place, value) ((place) = (value))
+#define smp_load_acquire(pointer) (*(pointer))
+#define smp_store_release(pointer, value) (*(pointer) = (value))
+#define smp_mb() ((void)0)
+
+#endif

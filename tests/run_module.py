@@ -4,13 +4,14 @@
 Usage: python3 -m tests.run_module MODULE...
 """
 
+import re
 import sys
 import unittest
 
 
 class Lines(unittest.TestResult):
     def report(self, verdict, test, detail=""):
-        name = test.id().split(".", 2)[-1].replace("test_", "")
+        name = re.sub(r"\btest_", "", test.id().split(".", 2)[-1])
         print(f"{verdict} {name}{detail}", flush=True)
 
     def addSuccess(self, test):

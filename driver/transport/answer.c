@@ -130,6 +130,7 @@ bool rove_next_response(struct rove_transport *qp, u32 most_psns,
 			struct rove_packet *packet)
 {
 	const struct rove_responder *responder = &qp->responder;
+	const bool is_ack = responder->syndrome == ROVE_SYNDROME_ACK;
 
 	if (!rove_owes_response(responder))
 		return false;
@@ -142,8 +143,7 @@ bool rove_next_response(struct rove_transport *qp, u32 most_psns,
 		.service = ROVE_RC,
 		.syndrome = responder->syndrome,
 		.qp_number = qp->peer_number,
-		.psn = responder->expected_psn -
-		       (responder->syndrome == ROVE_SYNDROME_ACK),
+		.psn = is_ack ? responder->ack_psn : responder->expected_psn,
 		.span = 1,
 		.msn = responder->msn,
 	};

@@ -64,22 +64,24 @@ void rove_advance(struct rove_transport *qp, u32 psn)
 		rove_rewind(requester);
 }
 
-void rove_flush_requests(struct rove_transport *qp)
+/* Returns true if there may be more. */
+bool rove_flush_requests(struct rove_transport *qp)
 {
 	struct rove_requester *requester = &qp->requester;
 	struct rove_ring *ring = &requester->ring;
-	u32 waiting;
+	u32 budget = ROVE_FLUSH_BURST;
 
 	if (rove_has_failed(qp))
 		rove_ring_set_flags(ring, ROVE_RING_FAILED);
 
-	/* Only what is there now: a busy producer must not keep us here. */
-	waiting = rove_ring_waiting(ring);
-	while (requester->loaded - ring->index < waiting)
-		rove_load_request(qp);
 	while (ring->index != requester->loaded)
 		complete_oldest(qp, ROVE_WR_FLUSH_ERR);
+	for (; budget && rove_ring_waiting(ring); budget--) {
+		rove_load_request(qp);
+		complete_oldest(qp, ROVE_WR_FLUSH_ERR);
+	}
 
 	requester->unacked = requester->unsent = requester->unassigned;
 	rove_rewind(requester);
+	return !budget;
 }

@@ -22,6 +22,7 @@
 	X(DROP_BAD_OPCODE, drop_bad_opcode)               \
 	X(DROP_BAD_PKEY, drop_bad_pkey)                   \
 	X(DROP_BAD_QKEY, drop_bad_qkey)                   \
+	X(DROP_BAD_MAD, drop_bad_mad)                     \
 	X(DROP_FOREIGN_ADDRESS, drop_foreign_address)     \
 	X(DROP_FOREIGN_INTERFACE, drop_foreign_interface) \
 	X(DROP_FOREIGN_SOURCE, drop_foreign_source)       \

@@ -47,6 +47,8 @@ static enum rove_result exchange(struct rove_transport *qp,
 	rove_packet_sent(qp, packet);
 	while (rove_next_response(peer, ROVE_BURST, &response)) {
 		result = rove_take_response(qp, &response);
+		/* Now, since a QP that is its own peer fails in the next call. */
+		rove_retire(qp);
 		if (!rove_response_sent(peer, &response, result))
 			break;
 	}

@@ -80,11 +80,12 @@ bool rove_finish_receive(struct rove_transport *qp,
 	return release(qp, &completion);
 }
 
-void rove_flush_receives(struct rove_transport *qp)
+/* Returns true if there may be more. */
+bool rove_flush_receives(struct rove_transport *qp)
 {
 	struct rove_responder *responder = &qp->responder;
 	struct rove_ring *ring = &responder->ring;
-	u32 waiting;
+	u32 budget = ROVE_FLUSH_BURST;
 
 	if (responder->holds_receive)
 		rove_fail_receive(qp, ROVE_WR_FLUSH_ERR);
@@ -93,11 +94,11 @@ void rove_flush_receives(struct rove_transport *qp)
 		if (!responder->has_flushed)
 			rove_host_event(qp, ROVE_EVENT_LAST_RECEIVE);
 		responder->has_flushed = true;
-		return;
+		return false;
 	}
 
 	rove_ring_set_flags(ring, ROVE_RING_FAILED);
-	waiting = rove_ring_waiting(ring);
-	while (waiting-- && rove_claim_receive(qp))
+	for (; budget && rove_claim_receive(qp); budget--)
 		rove_fail_receive(qp, ROVE_WR_FLUSH_ERR);
+	return !budget;
 }

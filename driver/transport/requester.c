@@ -208,10 +208,8 @@ bool rove_run_requester(struct rove_transport *qp)
 	const bool spent = send_burst(qp);
 
 	rove_retire(qp);
-	if (unlikely(is_stopped(qp))) {
-		rove_flush_requests(qp);
-		return false;
-	}
+	if (unlikely(is_stopped(qp)))
+		return rove_flush_requests(qp);
 	if (requester->phase == ROVE_DRAINING &&
 	    requester->ring.index == requester->loaded) {
 		requester->phase = ROVE_DRAINED;

@@ -32,7 +32,7 @@ void rove_packet_sent(struct rove_transport *qp,
 /* completer.c */
 void rove_advance(struct rove_transport *qp, u32 psn);
 void rove_retire(struct rove_transport *qp);
-void rove_flush_requests(struct rove_transport *qp);
+bool rove_flush_requests(struct rove_transport *qp);
 
 /* recovery.c */
 void rove_rewind(struct rove_requester *requester);

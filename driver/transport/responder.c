@@ -14,14 +14,25 @@ static void count(struct rove_transport *qp, enum rove_verdict verdict)
 					    ROVE_DROP_NO_RECEIVE);
 }
 
+/*
+ * The ACK names the duplicate, and not the newest request. That may be a READ
+ * whose answer was lost, which rxe would then complete without its data.
+ */
 static void take_duplicate(struct rove_transport *qp,
 			   const struct rove_packet *packet, u32 psn)
 {
+	struct rove_responder *responder = &qp->responder;
+
 	rove_host_count(qp, ROVE_DUPLICATE_REQUESTS);
-	if (packet->traits & ROVE_FETCH)
+	if (packet->traits & ROVE_FETCH) {
 		rove_repeat_answer(qp, packet, psn);
-	else if (packet->wants_ack && !qp->responder.syndrome)
-		qp->responder.syndrome = ROVE_SYNDROME_ACK;
+	} else if (packet->wants_ack) {
+		if (!responder->syndrome ||
+		    rove_before(responder->ack_psn, psn))
+			responder->ack_psn = psn;
+		if (!responder->syndrome)
+			responder->syndrome = ROVE_SYNDROME_ACK;
+	}
 }
 
 /* After one NAK we are silent until the sender has come back. */
@@ -71,6 +82,7 @@ static enum rove_verdict take_reliable(struct rove_transport *qp,
 		verdict = rove_execute(qp, packet);
 		if (verdict == ROVE_NOT_SENT)
 			return verdict;
+		responder->ack_psn = responder->expected_psn - 1;
 		responder->awaits_retry = verdict != ROVE_EXECUTED;
 		responder->syndrome =
 			syndrome_after(responder, packet, verdict);
@@ -137,9 +149,7 @@ bool rove_wake_responder(struct rove_transport *qp)
 							   &packet)))
 			break;
 	}
-	if (unlikely(rove_has_failed(qp)))
-		rove_flush_receives(qp);
-	return false;
+	return rove_has_failed(qp) && rove_flush_receives(qp);
 }
 
 bool rove_deliver_request(struct rove_transport *qp,

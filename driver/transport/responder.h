@@ -41,7 +41,7 @@ bool rove_claim_receive(struct rove_transport *qp);
 void rove_fail_receive(struct rove_transport *qp, enum rove_status status);
 bool rove_finish_receive(struct rove_transport *qp,
 			 const struct rove_packet *last, u32 length);
-void rove_flush_receives(struct rove_transport *qp);
+bool rove_flush_receives(struct rove_transport *qp);
 
 /* answer.c */
 bool rove_can_answer(const struct rove_responder *responder);

@@ -18,6 +18,8 @@
 #define ROVE_MAX_SGE 32
 /* The packets of one turn, of one direct copy, and of one READ request. */
 #define ROVE_BURST 64
+/* The requests that one turn flushes. */
+#define ROVE_FLUSH_BURST 4096
 #define ROVE_RETRY_FOR_EVER 7
 
 /* A send request, copied from the ring and checked. Its data stays there. */
@@ -150,6 +152,8 @@ struct rove_responder {
 	u32 answered;
 	/* The ACK or NAK that is to follow them; zero for none. */
 	u8 syndrome;
+	/* Of an ACK. A NAK has `expected_psn`. */
+	u32 ack_psn;
 	bool awaits_retry;
 	bool error_is_reported;
 	bool has_flushed;

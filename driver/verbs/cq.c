@@ -39,6 +39,7 @@ static int create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 		atomic_inc(&device->cq_room);
 		return PTR_ERR(cq->queue);
 	}
+	mutex_init(&cq->resize_mutex);
 	spin_lock_init(&cq->lock);
 	cq->ring = cq->queue->ring;
 	ib->cqe = cq->ring.mask;
@@ -52,33 +53,54 @@ static int destroy_cq(struct ib_cq *ib, struct ib_udata *udata)
 	return 0;
 }
 
+/* `*spare` is the new queue, and after success the old one. */
+static int move_to(struct rove_cq *cq, struct rove_queue **spare, u32 entries)
+{
+	struct rove_ring old, ring = (*spare)->ring;
+	u32 count, added;
+	int err = -EINVAL;
+
+	spin_lock_bh(&cq->lock);
+	old = cq->ring;
+	spin_unlock_bh(&cq->lock);
+
+	/* The bulk without the lock, as it may be many megabytes. */
+	count = rove_ring_untaken(&old);
+	if (count > entries)
+		return err;
+	rove_copy_entries(&ring, &old, old.index - count, count, true);
+
+	spin_lock_bh(&cq->lock);
+	added = cq->ring.index - old.index;
+	if (added <= ring.mask - count) {
+		rove_copy_entries(&ring, &old, old.index, added, false);
+		swap(cq->queue, *spare);
+		cq->ring = ring;
+		cq->ib.cqe = ring.mask;
+		err = 0;
+	}
+	spin_unlock_bh(&cq->lock);
+	return err;
+}
+
 static int resize(struct ib_cq *ib, rove_cq_size entries,
 		  struct ib_udata *udata)
 {
 	struct rove_cq *cq = to_rove_cq(ib);
-	struct rove_queue *queue;
-	u32 count;
+	struct rove_queue *spare;
+	int err;
 
 	if (!udata)
 		return -EOPNOTSUPP;
-	queue = create_queue(udata, entries);
-	if (IS_ERR(queue))
-		return PTR_ERR(queue);
+	spare = create_queue(udata, entries);
+	if (IS_ERR(spare))
+		return PTR_ERR(spare);
 
-	spin_lock_bh(&cq->lock);
-	count = rove_ring_untaken(&cq->ring);
-	if (count <= (u32)entries) {
-		rove_move_entries(&queue->ring, &cq->ring,
-				  cq->ring.index - count, count);
-		swap(cq->queue, queue);
-		cq->ring = cq->queue->ring;
-		cq->ring.index = count;
-		ib->cqe = cq->ring.mask;
-	}
-	spin_unlock_bh(&cq->lock);
-
-	rove_destroy_queue(queue);
-	return count <= (u32)entries ? 0 : -EINVAL;
+	mutex_lock(&cq->resize_mutex);
+	err = move_to(cq, &spare, entries);
+	mutex_unlock(&cq->resize_mutex);
+	rove_destroy_queue(spare);
+	return err;
 }
 
 static void write_for_kernel(struct ib_wc *to, struct ib_qp *qp,

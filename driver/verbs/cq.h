@@ -7,6 +7,7 @@
 
 struct rove_cq {
 	struct ib_cq ib;
+	struct mutex resize_mutex;
 	/* Held by producers, and so across the completion handler. */
 	spinlock_t lock;
 	struct rove_ring ring;

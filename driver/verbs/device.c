@@ -122,6 +122,7 @@ static const struct ib_device_ops device_ops = {
 	.del_gid = del_gid,
 	.dereg_mr = rove_dereg_mr,
 	.disassociate_ucontext = leave_ucontext,
+	.enable_driver = rove_catch_up,
 	.get_dma_mr = get_dma_mr,
 	.mmap = rove_mmap,
 	.mmap_free = rove_mmap_free,

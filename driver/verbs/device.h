@@ -64,6 +64,7 @@ int rove_init_links(void);
 void rove_exit_links(void);
 /* The RDMA core finds no GIDs for a VLAN, so it is told of the parent. */
 struct net_device *rove_real_netdev(struct net_device *netdev);
+int rove_catch_up(struct ib_device *ib);
 bool rove_link_is_up(const struct rove_device *device);
 
 /* query.c */

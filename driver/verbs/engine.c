@@ -8,18 +8,34 @@
 /* Then a doorbell returns, and a worker sends the rest. */
 #define DOORBELL_TURNS 16
 
-static struct workqueue_struct *workers;
+/* Apart, so that programs cannot hold up connections or storage. */
+static struct workqueue_struct *user_workers, *kernel_workers;
 
 int rove_init_engines(void)
 {
-	/* Storage clients must make progress when memory is short. */
-	workers = alloc_workqueue("rove", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	return workers ? 0 : -ENOMEM;
+	/* A turn never sleeps, so more workers than CPUs would only crowd. */
+	const int most = min_t(int, num_online_cpus(), WQ_MAX_ACTIVE);
+
+	user_workers = alloc_workqueue("rove", WQ_UNBOUND, most);
+	if (!user_workers)
+		return -ENOMEM;
+	kernel_workers = alloc_workqueue("rove_kernel",
+					 WQ_UNBOUND | WQ_MEM_RECLAIM, most);
+	if (kernel_workers)
+		return 0;
+	destroy_workqueue(user_workers);
+	return -ENOMEM;
 }
 
 void rove_exit_engines(void)
 {
-	destroy_workqueue(workers);
+	destroy_workqueue(kernel_workers);
+	destroy_workqueue(user_workers);
+}
+
+static void start_worker(struct rove_engine *engine)
+{
+	queue_work(engine->workers, &engine->work);
 }
 
 void rove_lock_qp(struct rove_qp *qp)
@@ -49,20 +65,25 @@ static bool take_turn(struct rove_qp *qp, enum rove_side side,
 	return has_more;
 }
 
-void rove_ring_doorbell(struct rove_qp *qp)
+static void run_in_caller(struct rove_qp *qp, enum rove_side side,
+			  bool (*run)(struct rove_transport *transport))
 {
 	int turns = DOORBELL_TURNS;
 
-	while (take_turn(qp, ROVE_REQUESTER, rove_run_requester)) {
+	while (take_turn(qp, side, run)) {
 		if (!--turns) {
-			rove_host_wake(&qp->transport, ROVE_REQUESTER);
+			start_worker(&qp->engines[side]);
 			break;
 		}
 		cond_resched();
 	}
-	if (unlikely(rove_has_failed(&qp->transport)) &&
-	    take_turn(qp, ROVE_RESPONDER, rove_wake_responder))
-		rove_host_wake(&qp->transport, ROVE_RESPONDER);
+}
+
+void rove_ring_doorbell(struct rove_qp *qp)
+{
+	run_in_caller(qp, ROVE_REQUESTER, rove_run_requester);
+	if (unlikely(rove_has_failed(&qp->transport)))
+		run_in_caller(qp, ROVE_RESPONDER, rove_wake_responder);
 }
 
 /* One turn, and then to the back of the line, so that no QP starves another. */
@@ -77,13 +98,12 @@ static void work_on(struct work_struct *work)
 	if (take_turn(qp, side,
 		      side == ROVE_REQUESTER ? rove_wake_requester :
 					       rove_wake_responder))
-		queue_work(workers, work);
+		start_worker(engine);
 }
 
 static enum hrtimer_restart expire(struct hrtimer *timer)
 {
-	queue_work(workers,
-		   &container_of(timer, struct rove_engine, timer)->work);
+	start_worker(container_of(timer, struct rove_engine, timer));
 	return HRTIMER_NORESTART;
 }
 
@@ -94,7 +114,7 @@ u64 rove_host_now(void)
 
 void rove_host_wake(struct rove_transport *transport, enum rove_side side)
 {
-	queue_work(workers, &rove_host_of(transport)->engines[side].work);
+	start_worker(&rove_host_of(transport)->engines[side]);
 }
 
 /* Each ACK moves the deadline on. A timer that is too early costs less. */
@@ -122,6 +142,7 @@ void rove_setup_engines(struct rove_qp *qp)
 		struct rove_engine *engine = &qp->engines[side];
 
 		engine->side = side;
+		engine->workers = qp->is_users ? user_workers : kernel_workers;
 		INIT_WORK(&engine->work, work_on);
 		hrtimer_setup(&engine->timer, expire, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_ABS);

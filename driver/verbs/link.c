@@ -83,31 +83,37 @@ static int on_netdev_event(struct notifier_block *block, unsigned long event,
 	return NOTIFY_DONE;
 }
 
+/*
+ * Events miss a device until it is registered, and while the core moves it to
+ * another namespace. This follows both.
+ */
+int rove_catch_up(struct ib_device *ib)
+{
+	const struct rove_port *port = &to_rove_device(ib)->port;
+	struct net_device *netdev = port->netdev;
+
+	rtnl_lock();
+	if (netdev->reg_state != NETREG_REGISTERED ||
+	    !net_eq(dev_net(netdev), port->net))
+		ib_unregister_device_queued(ib);
+	else
+		announce_state(to_rove_device(ib));
+	rtnl_unlock();
+	return 0;
+}
+
 static int add_device(const char *name, struct net_device *netdev,
 		      struct net *net)
 {
 	struct ib_device *other = get_device_on(netdev);
-	int err;
 
-	if (other) {
-		pr_err("%s is already served by %s\n", netdev->name,
-		       dev_name(&other->dev));
-		ib_device_put(other);
-		return -EEXIST;
-	}
+	if (!other)
+		return rove_add_device(name, netdev, net);
 
-	err = rove_add_device(name, netdev, net);
-	if (err)
-		return err;
-
-	/* Events that came before the device could be found. */
-	rtnl_lock();
-	if (netdev->reg_state != NETREG_REGISTERED || dev_net(netdev) != net)
-		follow(netdev, NETDEV_UNREGISTER);
-	else
-		follow(netdev, NETDEV_CHANGE);
-	rtnl_unlock();
-	return 0;
+	pr_err("%s is already served by %s\n", netdev->name,
+	       dev_name(&other->dev));
+	ib_device_put(other);
+	return -EEXIST;
 }
 
 static int newlink(const char *name, struct net_device *netdev)

@@ -138,6 +138,8 @@ static void reset(struct rove_qp *qp)
 	rove_reset(&qp->transport);
 	qp->attr = (struct ib_qp_attr){ .cap = cap };
 	qp->path = (struct rove_path){};
+	qp->engines[ROVE_REQUESTER].refused_since = 0;
+	qp->engines[ROVE_RESPONDER].refused_since = 0;
 }
 
 static void enter(struct rove_qp *qp, enum ib_qp_state from,
@@ -215,10 +217,9 @@ int rove_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
 	return 0;
 }
 
-int rove_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
+static void query(struct rove_qp *qp, struct ib_qp_attr *attr, int mask,
 		  struct ib_qp_init_attr *init)
 {
-	struct rove_qp *qp = to_rove_qp(ib);
 	const struct rove_requester *requester = &qp->transport.requester;
 
 	rove_lock_qp(qp);
@@ -226,20 +227,36 @@ int rove_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
 	attr->qp_state = attr->cur_qp_state = state_of(qp);
 	attr->sq_draining = attr->qp_state == IB_QPS_SQD &&
 			    requester->phase == ROVE_DRAINING;
-	attr->sq_psn = requester->unsent & ROVE_24_BITS;
-	attr->rq_psn = qp->transport.responder.expected_psn & ROVE_24_BITS;
+	/* `rdma resource` has no mask, and would tell them to every user. */
+	if (mask) {
+		attr->sq_psn = requester->unsent & ROVE_24_BITS;
+		attr->rq_psn = qp->transport.responder.expected_psn &
+			       ROVE_24_BITS;
+	}
 	rove_unlock_qp(qp);
 
-	*init = (struct ib_qp_init_attr){
-		.qp_context = ib->qp_context,
-		.send_cq = ib->send_cq,
-		.recv_cq = ib->recv_cq,
-		.srq = ib->srq,
-		.cap = attr->cap,
-		.sq_sig_type = requester->signals_all ? IB_SIGNAL_ALL_WR :
-							IB_SIGNAL_REQ_WR,
-		.qp_type = ib->qp_type,
-		.port_num = attr->port_num,
-	};
+	init->cap = attr->cap;
+	init->port_num = attr->port_num;
+	init->sq_sig_type = requester->signals_all ? IB_SIGNAL_ALL_WR :
+						     IB_SIGNAL_REQ_WR;
+}
+
+int rove_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
+		  struct ib_qp_init_attr *init)
+{
+	struct rove_qp *qp;
+
+	*attr = (struct ib_qp_attr){ .qp_state = IB_QPS_RESET };
+	*init = (struct ib_qp_init_attr){ .qp_context = ib->qp_context,
+					  .send_cq = ib->send_cq,
+					  .recv_cq = ib->recv_cq,
+					  .srq = ib->srq,
+					  .qp_type = ib->qp_type };
+
+	rcu_read_lock();
+	qp = rcu_dereference(to_rove_handle(ib)->qp);
+	if (qp)
+		query(qp, attr, mask, init);
+	rcu_read_unlock();
 	return 0;
 }

@@ -11,7 +11,7 @@
  * loss. An interface that takes nothing for this long is losing packets.
  */
 #define BACKOFF_NS NSEC_PER_MSEC
-#define MOST_REFUSALS 50
+#define PATIENCE_NS (250 * NSEC_PER_MSEC)
 
 static bool is_from_peer(const struct rove_path *path,
 			 const struct in6_addr *source,
@@ -22,6 +22,24 @@ static bool is_from_peer(const struct rove_path *path,
 	       (!ifindex || ifindex == path->ifindex);
 }
 
+/*
+ * The MAD layer logs each message that it dislikes, and never replaces a
+ * receive that has failed. Over RoCE, only the connection manager needs it.
+ */
+static bool is_for_cm(const struct rove_packet *packet)
+{
+	const struct ib_mad_hdr *mad = packet->payload.bytes;
+
+	if (packet->length != IB_MGMT_MAD_SIZE)
+		return false;
+	/* It has come directly, and so from the kernel. */
+	if (packet->payload.use != ROVE_USE_BYTES)
+		return true;
+	return mad->base_version == IB_MGMT_BASE_VERSION &&
+	       mad->mgmt_class == IB_MGMT_CLASS_CM &&
+	       mad->method == IB_MGMT_METHOD_SEND;
+}
+
 static enum rove_counter admit(const struct rove_qp *qp,
 			       const struct rove_arrival *arrival,
 			       const struct rove_packet *packet)
@@ -30,10 +48,8 @@ static enum rove_counter admit(const struct rove_qp *qp,
 		return ROVE_DROP_WRONG_SERVICE;
 	if (qp->attr.qp_state < IB_QPS_RTR)
 		return ROVE_DROP_QP_STATE;
-	/* The MAD layer never replaces a receive that has failed. */
-	if (qp->entry.number == ROVE_GSI_NUMBER &&
-	    packet->length != IB_MGMT_MAD_SIZE)
-		return ROVE_DROP_BAD_LENGTH;
+	if (qp->entry.number == ROVE_GSI_NUMBER && !is_for_cm(packet))
+		return ROVE_DROP_BAD_MAD;
 	if (packet->service != ROVE_UD &&
 	    !is_from_peer(&qp->path, &arrival->source, &arrival->destination,
 			  arrival->ifindex))
@@ -80,11 +96,15 @@ static enum rove_result lose(struct rove_qp *qp,
 static enum rove_result back_off(struct rove_qp *qp, enum rove_side side,
 				 const struct rove_packet *packet)
 {
-	if (qp->engines[side].refusals == MOST_REFUSALS)
+	struct rove_engine *engine = &qp->engines[side];
+	const u64 now = rove_host_now();
+
+	if (!engine->refused_since)
+		engine->refused_since = now;
+	if (now - engine->refused_since > PATIENCE_NS)
 		return lose(qp, packet, ROVE_UNSENT_REFUSED);
 
-	qp->engines[side].refusals++;
-	rove_host_wake_at(&qp->transport, side, rove_host_now() + BACKOFF_NS);
+	rove_host_wake_at(&qp->transport, side, now + BACKOFF_NS);
 	return ROVE_BUSY;
 }
 
@@ -117,13 +137,16 @@ static enum rove_result transmit(struct rove_qp *qp, enum rove_side side,
 	}
 	if (!rove_send_packet(port, &engine->route, skb))
 		return back_off(qp, side, packet);
-	engine->refusals = 0;
+	engine->refused_since = 0;
 	return ROVE_DONE;
 }
 
 static bool goes_directly(const struct rove_qp *qp,
-			  const struct rove_path *path)
+			  const struct rove_path *path, u32 number)
 {
+	/* A program could change its message after is_for_cm() has seen it. */
+	if (number == ROVE_GSI_NUMBER && qp->is_users)
+		return false;
 	return path->is_local && READ_ONCE(qp->device->direct);
 }
 
@@ -166,7 +189,8 @@ enum rove_result rove_host_transmit(struct rove_transport *transport,
 			return ROVE_TOO_LONG;
 	}
 	/* UC to an unready peer too: the next message could overtake a packet. */
-	if (transport->service != ROVE_RC && goes_directly(qp, path))
+	if (transport->service != ROVE_RC &&
+	    goes_directly(qp, path, packet->qp_number))
 		return hand_over(qp, path, packet);
 	return transmit(qp, side, path, packet);
 }
@@ -177,7 +201,7 @@ struct rove_transport *rove_host_lock_peer(struct rove_transport *transport)
 	const struct rove_path *path = &qp->path;
 
 	lockdep_assert_held(&qp->engines[ROVE_REQUESTER].lock);
-	if (!goes_directly(qp, path))
+	if (!goes_directly(qp, path, transport->peer_number))
 		return NULL;
 	peer = rove_find_qp(qp->device, transport->peer_number);
 	if (!peer)

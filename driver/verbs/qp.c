@@ -142,7 +142,7 @@ static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init,
 
 	ib->qp_num = qp->transport.number = qp->entry.number;
 	init->cap = qp->attr.cap;
-	container_of(ib, struct rove_qp_handle, ib)->qp = qp;
+	rcu_assign_pointer(to_rove_handle(ib)->qp, qp);
 	return 0;
 }
 
@@ -150,6 +150,7 @@ static int destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
 {
 	struct rove_qp *qp = to_rove_qp(ib);
 
+	RCU_INIT_POINTER(to_rove_handle(ib)->qp, NULL);
 	rove_remove_entry(&qp->device->qps, &qp->entry);
 	rove_lock_qp(qp);
 	rove_reset(&qp->transport);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * Locks, outermost first. All are taken with softirqs off.
+ * Spinlocks, outermost first. All are taken with softirqs off.
  *
  *	a QP's requester
  *	one responder: that QP's own, or its peer's on the direct path
@@ -21,12 +21,13 @@
 /* Runs one side of a QP. */
 struct rove_engine {
 	spinlock_t lock;
-	/* In a row, by the interface. */
-	u8 refusals;
 	u8 side;
+	/* Since when the interface has taken no packet, or zero. */
+	u64 refused_since;
 	struct rove_cq *cq;
 	struct rove_queue *queue;
 	struct rove_route route;
+	struct workqueue_struct *workers;
 	struct work_struct work;
 	struct hrtimer timer;
 };
@@ -52,15 +53,24 @@ struct rove_qp {
 	struct rcu_head rcu;
 };
 
-/* The core frees this without a grace period. */
+/*
+ * The core frees this without a grace period. Older ones may query it during
+ * its destruction, and then find no QP.
+ */
 struct rove_qp_handle {
 	struct ib_qp ib;
-	struct rove_qp *qp;
+	struct rove_qp __rcu *qp;
 };
 
+static inline struct rove_qp_handle *to_rove_handle(struct ib_qp *ib)
+{
+	return container_of(ib, struct rove_qp_handle, ib);
+}
+
+/* For a verb that its caller keeps apart from the QP's destruction. */
 static inline struct rove_qp *to_rove_qp(struct ib_qp *ib)
 {
-	return container_of(ib, struct rove_qp_handle, ib)->qp;
+	return rcu_dereference_protected(to_rove_handle(ib)->qp, true);
 }
 
 static inline struct rove_qp *rove_host_of(struct rove_transport *transport)

@@ -6,6 +6,8 @@
 #include "../transport/transport.h"
 #include "device.h"
 
+/* No company has this OUI, and programs take zero for a failure. */
+#define NO_VENDOR 0xffffff
 /* An index has eight bits. */
 #define GID_TABLE_SIZE 256
 /* 4.096 us << 12 is 17 ms: a busy host may take that long to answer. */
@@ -45,6 +47,7 @@ static int query_device(struct ib_device *ib, struct ib_device_attr *attr,
 			struct ib_udata *udata)
 {
 	*attr = (struct ib_device_attr){
+		.vendor_id = NO_VENDOR,
 		.sys_image_guid = ib->node_guid,
 		.device_cap_flags =
 			IB_DEVICE_BAD_PKEY_CNTR | IB_DEVICE_BAD_QKEY_CNTR |

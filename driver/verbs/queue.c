@@ -67,15 +67,18 @@ void rove_destroy_queue(struct rove_queue *queue)
 		free_queue(queue);
 }
 
-void rove_move_entries(struct rove_ring *to, const struct rove_ring *from,
-		       u32 first, u32 count)
+void rove_copy_entries(struct rove_ring *to, const struct rove_ring *from,
+		       u32 first, u32 count, bool may_sleep)
 {
 	u32 i;
 
-	for (i = 0; i < count; i++)
-		memcpy(rove_ring_slot(to, i), rove_ring_slot(from, first + i),
-		       1U << from->slot_shift);
-	smp_store_release(&to->shared->producer, count);
+	for (i = 0; i < count; i++) {
+		memcpy(rove_ring_slot(to, to->index + i),
+		       rove_ring_slot(from, first + i), 1U << from->slot_shift);
+		if (may_sleep)
+			cond_resched();
+	}
+	rove_ring_produce(to, count);
 }
 
 int rove_answer(struct ib_udata *udata, const void *answer, size_t size)

@@ -37,9 +37,9 @@ static inline u32 rove_slot_room(const struct rove_queue *queue, u32 header)
 	return (1U << queue->ring.slot_shift) - header;
 }
 
-/* Starts a new ring off with `count` entries of an old one, from `first`. */
-void rove_move_entries(struct rove_ring *to, const struct rove_ring *from,
-		       u32 first, u32 count);
+/* Produces on a new ring `count` entries of an old one, from `first` on. */
+void rove_copy_entries(struct rove_ring *to, const struct rove_ring *from,
+		       u32 first, u32 count, bool may_sleep);
 
 /* Gives a program the driver's part of a command's answer. */
 int rove_answer(struct ib_udata *udata, const void *answer, size_t size);

@@ -32,6 +32,7 @@ static int init_srq(struct rove_srq *srq, struct ib_srq_attr *attr,
 	if (IS_ERR(srq->queue))
 		return PTR_ERR(srq->queue);
 
+	mutex_init(&srq->modify_mutex);
 	spin_lock_init(&srq->lock);
 	srq->ring = srq->queue->ring;
 	srq->max_sge = attr->max_sge;
@@ -94,26 +95,51 @@ static struct rove_queue *create_successor(struct rove_srq *srq, u32 entries,
 	return queue;
 }
 
-/* Changes all or nothing. `*spare` is the new queue, and then the old one. */
+/* `*spare` is the new queue, and after success the old one. */
+static int move_to(struct rove_srq *srq, struct rove_queue **spare, u32 entries)
+{
+	struct rove_ring old, ring = (*spare)->ring;
+	u32 count;
+
+	spin_lock_bh(&srq->lock);
+	old = srq->ring;
+	spin_unlock_bh(&srq->lock);
+
+	/* Without the lock, as it may be many megabytes. */
+	count = rove_ring_waiting(&old);
+	if (count > entries)
+		return -EINVAL;
+	rove_copy_entries(&ring, &old, old.index, count, true);
+
+	spin_lock_bh(&srq->lock);
+	ring.index = 0;
+	rove_ring_consume(&ring, min(srq->ring.index - old.index, count));
+	swap(srq->queue, *spare);
+	srq->ring = ring;
+	spin_unlock_bh(&srq->lock);
+	return 0;
+}
+
+/* Changes all or nothing. */
 static int change(struct rove_srq *srq, const struct ib_srq_attr *attr,
 		  enum ib_srq_attr_mask mask, struct rove_queue **spare)
 {
-	const u32 waiting = rove_ring_waiting(&srq->ring);
-	const u32 limit = mask & IB_SRQ_LIMIT ? attr->srq_limit : srq->limit;
+	const u32 limit = mask & IB_SRQ_LIMIT ? attr->srq_limit :
+						READ_ONCE(srq->limit);
+	int err = 0;
 
-	lockdep_assert_held(&srq->lock);
-	if (limit > rove_queue_depth(*spare ?: srq->queue) ||
-	    (*spare && waiting > attr->max_wr))
+	lockdep_assert_held(&srq->modify_mutex);
+	if (limit > rove_queue_depth(*spare ?: srq->queue))
 		return -EINVAL;
+	if (*spare)
+		err = move_to(srq, spare, attr->max_wr);
 
-	srq->limit = limit;
-	if (*spare) {
-		rove_move_entries(&(*spare)->ring, &srq->ring, srq->ring.index,
-				  waiting);
-		swap(srq->queue, *spare);
-		srq->ring = srq->queue->ring;
+	if (!err && mask & IB_SRQ_LIMIT) {
+		spin_lock_bh(&srq->lock);
+		srq->limit = limit;
+		spin_unlock_bh(&srq->lock);
 	}
-	return 0;
+	return err;
 }
 
 static int modify_srq(struct ib_srq *ib, struct ib_srq_attr *attr,
@@ -130,9 +156,9 @@ static int modify_srq(struct ib_srq *ib, struct ib_srq_attr *attr,
 	if (IS_ERR(spare))
 		return PTR_ERR(spare);
 
-	spin_lock_bh(&srq->lock);
+	mutex_lock(&srq->modify_mutex);
 	err = change(srq, attr, mask, &spare);
-	spin_unlock_bh(&srq->lock);
+	mutex_unlock(&srq->modify_mutex);
 	rove_destroy_queue(spare);
 	return err;
 }
@@ -163,7 +189,7 @@ static void reach_limit(struct rove_srq *srq)
 				  .element.srq = &srq->ib,
 				  .event = IB_EVENT_SRQ_LIMIT_REACHED };
 
-	srq->limit = 0;
+	WRITE_ONCE(srq->limit, 0);
 	if (srq->ib.event_handler)
 		srq->ib.event_handler(&event, srq->ib.srq_context);
 }

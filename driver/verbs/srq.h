@@ -7,6 +7,7 @@
 
 struct rove_srq {
 	struct ib_srq ib;
+	struct mutex modify_mutex;
 	spinlock_t lock;
 	struct rove_ring ring;
 	struct rove_queue *queue;

@@ -3,7 +3,8 @@
 
 Usage: upstream.py FEWEST_PASSES [PART_OF_NAME]
 
-A test that does not pass with our provider runs again with the stock one, and
+On the rove driver, a test passes, fails or gives its reason to skip. On rxe,
+one that does not pass with our provider runs again with the stock one, and
 fails here if it does better there. Each run has a process of its own, so that
 it can choose its provider and a crash takes no other test with it.
 """
@@ -21,6 +22,7 @@ from pathlib import Path
 
 INSTALLED = Path("/usr/share/doc/rdma-core/tests")
 VENDOR_TESTS = re.compile(r"test_(mlx5|efa|cuda|irdma)")
+ON_RXE = os.path.exists("/sys/module/rdma_rxe")
 PASSED, SKIPPED, FAILED = range(3)
 
 
@@ -47,7 +49,7 @@ def flatten(suite):
     return [test for part in suite for test in flatten(part)]
 
 
-def run(test, provider):
+def run(name, test, provider):
     child = os.fork()
     if child:
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -61,6 +63,9 @@ def run(test, provider):
         print(f"with {provider}: {trace}", flush=True)
     if not result.wasSuccessful():
         os._exit(FAILED)
+    if result.skipped and not ON_RXE:
+        reason = " ".join(result.skipped[0][1].split())
+        print(f"SKIP {name}: {reason}", flush=True)
     os._exit(SKIPPED if result.skipped else PASSED)
 
 
@@ -73,18 +78,21 @@ def main():
             if wanted not in name:
                 continue
             name = name.replace("tests.", "upstream.", 1)
-            ours = run(test, "rove")
+            ours = run(name, test, "rove")
             totals[ours] += 1
             if ours == PASSED:
                 print("PASS", name, flush=True)
-            elif run(test, "rxe") < ours:
+            elif not ON_RXE:
+                if ours == FAILED:
+                    print("FAIL", name, flush=True)
+            elif run(name, test, "rxe") < ours:
                 print("FAIL", name, flush=True)
             else:
                 how = "skips" if ours == SKIPPED else "fails"
                 print(f"SKIP {name}: {how} with the stock provider too",
                       flush=True)
 
-    # Or a broken guest would pass, with both providers equally useless.
+    # Or a broken guest would pass, by skipping everything.
     print(f"{totals[PASSED]} of {sum(totals.values())} pass")
     print("PASS" if totals[PASSED] >= fewest else "FAIL", "upstream.enough")
 

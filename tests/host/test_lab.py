@@ -34,7 +34,8 @@ class Commands(unittest.TestCase):
     def test_demo(self):
         result = lab("demo")
         self.assertEqual(result.returncode, 0, result.stderr)
-        for shown in (b"PORT_ACTIVE", b"200 iters in", b"/librove.so"):
+        for shown in (b"PORT_ACTIVE", b"200 iters in", b"/librove.so",
+                      b"\nrdma_rove "):
             self.assertIn(shown, result.stdout)
 
     def test_streams_status_and_environment(self):
@@ -150,6 +151,8 @@ class Failures(unittest.TestCase):
     def test_bad_options(self):
         self.assert_failed(lab("run"), b"COMMAND")
         self.assert_failed(shell("true", "--kernel", "2.6"), b"newest")
+        self.assert_failed(shell("true", "--kernel", "5.10", "--driver",
+                                 "rove"), b"needs Linux 6.1")
         self.assert_failed(shell("true", "--cpus", "0"), b"from 1 to")
         self.assert_failed(shell("true", "--share", "/none"), b"not a folder")
 

@@ -64,8 +64,28 @@ static void launch(struct node *to, const u8 *bytes, u32 size, bool is_late)
 	*place = flight;
 }
 
+/* rxe would take such an ACK for the answer that it still waits for. */
+static void check_ack_names_no_fetch(const struct node *from, const u8 *bytes,
+				     u32 size)
+{
+	const struct rove_responder *responder = &from->qp.responder;
+	struct rove_packet packet;
+
+	rove_parse(bytes + LOWER_HEADERS, size - LOWER_HEADERS - ROVE_ICRC_SIZE,
+		   &packet);
+	if (!(packet.traits & ROVE_ACK) || packet.syndrome != ROVE_SYNDROME_ACK)
+		return;
+	for (u32 i = 0; i <= responder->answer_mask; i++) {
+		const struct rove_answer *answer = &responder->answers[i];
+
+		REQUIRE(((packet.psn - answer->first_psn) & ROVE_24_BITS) >=
+			answer->end_psn - answer->first_psn);
+	}
+}
+
 bool on_transmit(struct node *from, const u8 *bytes, u32 size)
 {
+	check_ack_names_no_fetch(from, bytes, size);
 	if (happens(link.refusal))
 		return false;
 	if (link.is_cut || happens(link.loss))

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Usage: verbs-tests [PART_OF_NAME] */
+/*
+ * Usage: verbs-tests [WORD]...
+ *
+ * Runs the tests of test-WORD.c, or if there is no such file those whose names
+ * hold the word. Without a word, it runs all.
+ */
 #include "harness.h"
 
 #include <sys/utsname.h>
@@ -34,11 +39,6 @@ bool kernel_is_at_least(int major, int minor)
 	return strverscmp(system.release, wanted) >= 0;
 }
 
-void shell(const char *command)
-{
-	CHECK_OK(system(command));
-}
-
 static bool run(const struct test *test)
 {
 	pid_t child = fork();
@@ -62,13 +62,39 @@ static bool run(const struct test *test)
 	return !status;
 }
 
+static bool is_in_file(const struct test *test, const char *word)
+{
+	char ending[64];
+
+	snprintf(ending, sizeof(ending), "/test-%s.c", word);
+	return strstr(test->file, ending);
+}
+
+static bool run_matching(const char *word)
+{
+	/* Older stock providers have faults in their builders. */
+	const bool with_builders = !is_stock(near_device());
+	bool names_file = false, passed = true;
+	const struct test *test;
+
+	for (test = tests; test; test = test->next)
+		names_file |= is_in_file(test, word);
+	for (test = tests; test; test = test->next)
+		if ((names_file ? is_in_file(test, word) :
+				  !!strstr(test->name, word)) &&
+		    (with_builders || !test->with_builders))
+			passed &= run(test);
+	return passed;
+}
+
 int main(int argc, char **argv)
 {
 	bool passed = true;
 
 	setlinebuf(stdout);
-	for (const struct test *test = tests; test; test = test->next)
-		if (argc < 2 || strstr(test->name, argv[1]))
-			passed &= run(test);
+	if (argc < 2)
+		passed = run_matching("");
+	for (int i = 1; i < argc; i++)
+		passed &= run_matching(argv[i]);
 	return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

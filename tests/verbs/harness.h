@@ -3,10 +3,12 @@
 #ifndef TEST_HARNESS_H
 #define TEST_HARNESS_H
 
+#include "network.h"
 #include "rig.h"
 
 struct test {
 	const char *name;
+	const char *file;
 	void (*run)(void);
 	bool with_builders;
 	struct test *next;
@@ -15,17 +17,37 @@ struct test {
 void add_test(struct test *test);
 void skip(const char *reason) __attribute__((noreturn));
 
+static inline void skip_if(bool condition, const char *reason)
+{
+	if (condition)
+		skip(reason);
+}
+
 /* Whether the guest runs this Linux release or a later one. */
 bool kernel_is_at_least(int major, int minor);
 
-/* Runs a shell command, which must succeed. */
-void shell(const char *command);
+static inline bool has_atomic_write(const char *device)
+{
+	return is_rxe(device) && kernel_is_at_least(6, 2);
+}
 
-#define ADD_TEST(id, title, function, builders)                                \
-	static void __attribute__((constructor)) add_##id(void)                \
-	{                                                                      \
-		static struct test test = { title, function, builders, NULL }; \
-		add_test(&test);                                               \
+/* For a test of what one end does by itself, as opposed to what it sends. */
+static inline void judge_requester(void)
+{
+	skip_if(is_rxe(near_device()), "it judges the requester, which is rxe");
+}
+
+static inline void judge_responder(void)
+{
+	skip_if(is_rxe(far_device()), "it judges the responder, which is rxe");
+}
+
+#define ADD_TEST(id, title, function, builders)                        \
+	static void __attribute__((constructor)) add_##id(void)        \
+	{                                                              \
+		static struct test test = { title, __FILE__, function, \
+					    builders, NULL };          \
+		add_test(&test);                                       \
 	}
 
 #define TEST(name)                         \

@@ -8,6 +8,16 @@
 
 struct end a, b;
 
+const char *near_device(void)
+{
+	return getenv("ROVE_TEST_DEVICE") ?: "rove0";
+}
+
+const char *far_device(void)
+{
+	return getenv("ROVE_TEST_PEER") ?: near_device();
+}
+
 struct ibv_context *open_device(const char *name)
 {
 	struct ibv_device **devices = ibv_get_device_list(NULL);
@@ -89,6 +99,10 @@ static void create_queues(struct end *end)
 
 void open_end(struct end *end, struct options options)
 {
+	struct ibv_port_attr port;
+
+	options.device = options.device ?: near_device();
+	options.memory_size = options.memory_size ?: MEMORY_SIZE;
 	options.type = options.type ?: IBV_QPT_RC;
 	options.gid_index = options.gid_index ?: GID_IPV4;
 	options.depth = options.depth ?: 16;
@@ -96,12 +110,15 @@ void open_end(struct end *end, struct options options)
 	options.max_inline = options.max_inline ?: 128;
 	*end = (struct end){ .options = options, .peer = end };
 
-	end->context = open_device(options.device ?: "rove0");
+	end->context = open_device(options.device);
+	CHECK_OK(ibv_query_port(end->context, 1, &port));
+	end->mtu = port.active_mtu;
 	end->pd = ibv_alloc_pd(end->context);
-	end->memory = mmap(NULL, MEMORY_SIZE, PROT_READ | PROT_WRITE,
+	end->memory = mmap(NULL, options.memory_size, PROT_READ | PROT_WRITE,
 			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	CHECK(end->pd && end->memory != MAP_FAILED);
-	end->mr = ibv_reg_mr(end->pd, end->memory, MEMORY_SIZE, FULL_ACCESS);
+	end->mr = ibv_reg_mr(end->pd, end->memory, options.memory_size,
+			     FULL_ACCESS);
 	CHECK(end->mr);
 	if (options.with_channel) {
 		end->channel = ibv_create_comp_channel(end->context);
@@ -113,7 +130,7 @@ void open_end(struct end *end, struct options options)
 void open_pair(struct options options)
 {
 	open_end(&a, options);
-	options.device = options.device ?: getenv("ROVE_TEST_PEER");
+	options.device = options.peer_device ?: options.device ?: far_device();
 	open_end(&b, options);
 	a.peer = &b;
 	b.peer = &a;
@@ -138,7 +155,7 @@ void close_end(struct end *end)
 	CHECK_OK(ibv_dereg_mr(end->mr));
 	CHECK_OK(ibv_dealloc_pd(end->pd));
 	CHECK_OK(ibv_close_device(end->context));
-	CHECK_OK(munmap(end->memory, MEMORY_SIZE));
+	CHECK_OK(munmap(end->memory, end->options.memory_size));
 }
 
 struct ibv_ah_attr path_to_peer(const struct end *end)
@@ -183,7 +200,7 @@ void advance(struct end *end, enum ibv_qp_state goal)
 		.qkey = QKEY,
 		.qp_access_flags = REMOTE_ACCESS,
 		.ah_attr = path_to_peer(end),
-		.path_mtu = IBV_MTU_1024,
+		.path_mtu = end->mtu,
 		.dest_qp_num = end->peer->qp->qp_num,
 		.rq_psn = FIRST_PSN,
 		.sq_psn = FIRST_PSN,
@@ -196,6 +213,8 @@ void advance(struct end *end, enum ibv_qp_state goal)
 		.rnr_retry = 3,
 	};
 
+	if (end->options.tune)
+		end->options.tune(&attr);
 	while (end->qp->state < goal) {
 		attr.qp_state = end->qp->state + 1;
 		CHECK_OK(ibv_modify_qp(end->qp, &attr,
@@ -213,6 +232,14 @@ void set_state(struct end *end, enum ibv_qp_state state)
 	struct ibv_qp_attr attr = { .qp_state = state };
 
 	CHECK_OK(ibv_modify_qp(end->qp, &attr, IBV_QP_STATE));
+}
+
+void reconnect(void)
+{
+	set_state(&a, IBV_QPS_RESET);
+	set_state(&b, IBV_QPS_RESET);
+	advance(&a, IBV_QPS_RTS);
+	advance(&b, IBV_QPS_RTS);
 }
 
 void drain(struct end *end)

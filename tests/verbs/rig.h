@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
  * Two connected QPs, each with a context and memory of its own, made through
- * the public verbs alone. One is on rove0, and the other on the device that
- * ROVE_TEST_PEER names, if any. The process's exit frees them.
+ * the public verbs alone. `a` is on the device that ROVE_TEST_DEVICE names, or
+ * rove0, and `b` on ROVE_TEST_PEER or the same. The process's exit frees them.
  */
 #ifndef TEST_RIG_H
 #define TEST_RIG_H
@@ -30,6 +30,10 @@
 struct options {
 	enum ibv_qp_type type;
 	const char *device;
+	const char *peer_device;
+	/* Changes the attributes of the way to RTS. */
+	void (*tune)(struct ibv_qp_attr *attr);
+	size_t memory_size;
 	int gid_index;
 	uint32_t depth;
 	uint32_t max_sge;
@@ -52,6 +56,8 @@ struct end {
 	struct ibv_srq *srq;
 	struct ibv_qp *qp;
 	struct ibv_qp_cap cap;
+	/* The port's, and so the path's. */
+	enum ibv_mtu mtu;
 	/* Zeroed, and registered with full access. */
 	uint8_t *memory;
 	struct ibv_mr *mr;
@@ -63,6 +69,8 @@ struct end {
 extern struct end a, b;
 extern bool use_builders;
 
+const char *near_device(void);
+const char *far_device(void);
 struct ibv_context *open_device(const char *name);
 void open_end(struct end *end, struct options options);
 void open_pair(struct options options);
@@ -70,10 +78,17 @@ void close_end(struct end *end);
 
 #define OPEN_PAIR(...) open_pair((struct options){ __VA_ARGS__ })
 
+static inline uint32_t mtu_bytes(const struct end *end)
+{
+	return 128U << end->mtu;
+}
+
 struct ibv_ah_attr path_to_peer(const struct end *end);
 /* Takes the QP from its present state through the next ones, up to `goal`. */
 void advance(struct end *end, enum ibv_qp_state goal);
 void set_state(struct end *end, enum ibv_qp_state state);
+/* Takes both QPs through RESET to RTS. */
+void reconnect(void);
 /* Takes the QP to SQD, where it accepts sends and holds them. */
 void drain(struct end *end);
 enum ibv_qp_state query_state(struct end *end);
@@ -110,6 +125,11 @@ struct ibv_async_event await_event(struct ibv_context *context,
 
 /* Gives the kernel a while to produce what it must not. */
 void check_quiet(struct ibv_cq *cq);
+
+/* The next completions are flushes of just these requests. */
+void check_flushed(struct ibv_cq *cq, uint64_t first, uint64_t last);
+/* Takes and acknowledges the events that are there; counts those of a type. */
+int count_events(struct ibv_context *context, enum ibv_event_type type);
 
 /* One checked SEND to the peer, which must be the next to complete. */
 void check_transfer(struct end *from, uint32_t length);

@@ -99,7 +99,7 @@ TEST(extended_poll_single_threaded)
 
 TEST(cq_features_that_the_device_lacks)
 {
-	struct ibv_context *context = open_device("rove0");
+	struct ibv_context *context = open_device(near_device());
 	struct ibv_cq_init_attr_ex attr = {
 		.cqe = 1, .wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP
 	};

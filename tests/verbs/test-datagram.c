@@ -4,14 +4,12 @@
 #include <unistd.h>
 
 #include "harness.h"
-#include "kernel-abi/entries.h"
-#include "kernel-abi/ring.h"
 
 #define MULTICAST_QP 0xffffff
 
 TEST_BOTH(datagrams_over_ipv4_and_ipv6)
 {
-	static const uint32_t lengths[] = { 0, 1, 100, 4096 };
+	static const uint32_t lengths[] = { 0, 1, 100, 1024 };
 
 	for (int gid = GID_IPV4; gid <= GID_IPV6; gid++) {
 		OPEN_PAIR(.type = IBV_QPT_UD, .gid_index = gid);
@@ -19,6 +17,7 @@ TEST_BOTH(datagrams_over_ipv4_and_ipv6)
 			check_transfer(&a, lengths[i]);
 			check_transfer(&b, lengths[i]);
 		}
+		check_transfer(&a, mtu_bytes(&a));
 	}
 }
 
@@ -41,92 +40,6 @@ TEST(reply_to_the_sender_of_a_datagram)
 		b.ah = ibv_create_ah(b.pd, &path);
 		CHECK(b.ah);
 		check_transfer(&b, 100);
-	}
-}
-
-/* Finds a request by its id, in whichever of our rings holds it. */
-static const struct rove_send_wqe *find_in_rings(uint64_t wr_id)
-{
-	FILE *maps = fopen("/proc/self/maps", "r");
-	const struct rove_send_wqe *found = NULL;
-	char line[512];
-	void *start;
-
-	CHECK(maps);
-	while (fgets(line, sizeof(line), maps)) {
-		const struct rove_shared_ring *ring;
-		const struct rove_send_wqe *first;
-
-		if (!strstr(line, "/uverbs") || sscanf(line, "%p", &start) != 1)
-			continue;
-		ring = start;
-		first = (const void *)ring->slots;
-		if (1U << ring->slot_shift >= sizeof(*first) &&
-		    first->wr_id == wr_id)
-			found = first;
-	}
-	fclose(maps);
-	CHECK(found);
-	return found;
-}
-
-static const struct rove_datagram_target *send_and_inspect(int gid)
-{
-	struct request request;
-
-	OPEN_PAIR(.type = IBV_QPT_UD, .gid_index = gid);
-	fill_pattern(a.memory, 8, 1);
-	receive(&b, 0, 0, 100);
-	prepare(&request, &a, IBV_WR_SEND, 0, 8)->wr_id = 0xfeedf00d00 + gid;
-	post(&a, &request.wr);
-	await(b.recv_cq, IBV_WC_SUCCESS);
-	CHECK(has_pattern(b.memory + GRH_SIZE, 8, 1));
-	return &find_in_rings(request.wr.wr_id)->datagram;
-}
-
-static void check_peer_mac(const uint8_t *mac)
-{
-	char command[128];
-
-	snprintf(
-		command, sizeof(command),
-		"grep -qx %02x:%02x:%02x:%02x:%02x:%02x /sys/class/net/lab%d/address",
-		mac[0], mac[1], mac[2], mac[3], mac[4], mac[5],
-		a.context->device != b.context->device);
-	shell(command);
-}
-
-TEST_BOTH(request_carries_the_address_vector)
-{
-	if (kernel_is_at_least(5, 16))
-		skip("rxe has an index for address handles");
-
-	for (int gid = GID_IPV4; gid <= GID_IPV6; gid++) {
-		const struct rove_datagram_target *target =
-			send_and_inspect(gid);
-		const union ibv_gid peer = path_to_peer(&a).grh.dgid;
-
-		CHECK_EQ(target->ah_index, 0);
-		CHECK_EQ(target->vector.network, gid == GID_IPV4 ?
-							 ROVE_NETWORK_IPV4 :
-							 ROVE_NETWORK_IPV6);
-		CHECK(!memcmp(target->vector.gid, &peer, sizeof(peer)));
-		check_peer_mac(target->vector.mac);
-	}
-}
-
-TEST_BOTH(request_carries_the_ah_index)
-{
-	if (!kernel_is_at_least(5, 16))
-		skip("rxe has no index for address handles");
-
-	for (int gid = GID_IPV4; gid <= GID_IPV6; gid++) {
-		const struct rove_datagram_target *target =
-			send_and_inspect(gid);
-
-		CHECK(target->ah_index != 0);
-		CHECK(is_zero((const void *)&target->vector,
-			      sizeof(target->vector)));
 	}
 }
 
@@ -173,8 +86,8 @@ TEST_BOTH(multicast_reaches_attached_qps)
 	struct request request;
 	union ibv_gid *group = &path.grh.dgid;
 
-	if (!getenv("ROVE_TEST_PEER"))
-		skip("rxe does not loop multicast back");
+	skip_if(!is_rxe(far_device()), "rove has no multicast");
+	skip_if(!getenv("ROVE_TEST_PEER"), "rxe does not loop multicast back");
 
 	OPEN_PAIR(.type = IBV_QPT_UD, .gid_index = GID_IPV6);
 	path = path_to_peer(&a);

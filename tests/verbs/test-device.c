@@ -32,14 +32,14 @@ static int count_descriptors(void)
 
 TEST(provider_is_ours)
 {
-	open_device("rove0");
+	open_device(near_device());
 	CHECK(count_mappings("/librove") > 0);
 	CHECK_EQ(count_mappings("/librxe"), 0);
 }
 
 TEST(device_and_port_are_described)
 {
-	struct ibv_context *context = open_device("rove0");
+	struct ibv_context *context = open_device(near_device());
 	struct ibv_device_attr_ex extended;
 	struct ibv_device_attr attr;
 	struct ibv_port_attr port;
@@ -59,7 +59,9 @@ TEST(device_and_port_are_described)
 	CHECK_OK(ibv_query_port(context, 1, &port));
 	CHECK_EQ(port.state, IBV_PORT_ACTIVE);
 	CHECK_EQ(port.link_layer, IBV_LINK_LAYER_ETHERNET);
-	CHECK_EQ(port.active_mtu, IBV_MTU_4096);
+	CHECK_EQ(port.active_mtu,
+		 read_number("/sys/class/net/lab0/mtu") == 1500 ? IBV_MTU_1024 :
+								  IBV_MTU_4096);
 	CHECK(port.gid_tbl_len > GID_IPV6);
 	CHECK_EQ(ibv_query_port(context, 2, &port), EINVAL);
 }
@@ -114,7 +116,7 @@ TEST(closing_leaves_nothing)
 {
 	int descriptors;
 
-	CHECK_OK(ibv_close_device(open_device("rove0")));
+	CHECK_OK(ibv_close_device(open_device(near_device())));
 	descriptors = count_descriptors();
 
 	for (int on_srq = 0; on_srq < 2; on_srq++) {
@@ -128,22 +130,6 @@ TEST(closing_leaves_nothing)
 	}
 	CHECK_EQ(count_mappings("/uverbs"), 0);
 	CHECK_EQ(count_descriptors(), descriptors);
-}
-
-static void remove_spare_device(void)
-{
-	shell("ip link delete spare");
-}
-
-/* Deleting the link deletes the device too, if the test has not. */
-static void add_spare_device(void)
-{
-	shell("ip link add spare type dummy && ip link set spare up && "
-	      "rdma link add spare0 type rxe netdev spare && "
-	      "ip address add 198.51.100.1/24 dev spare && "
-	      "until grep -q :ffff: /sys/class/infiniband/spare0/ports/1/gids/1;"
-	      "do sleep 0.1; done");
-	CHECK_OK(atexit(remove_spare_device));
 }
 
 TEST(port_events_arrive)
@@ -169,8 +155,8 @@ TEST(port_events_arrive)
 
 static void lose_device_under_pair(void)
 {
-	if (!kernel_is_at_least(7, 0))
-		skip("rxe cannot remove a device that is open");
+	skip_if(is_rxe(near_device()) && !kernel_is_at_least(7, 0),
+		"rxe cannot remove a device that is open");
 
 	add_spare_device();
 	OPEN_PAIR(.device = "spare0");

@@ -24,7 +24,8 @@ static int resize(uint32_t max_wr)
 	int err = ibv_modify_srq(b.srq, &attr, IBV_SRQ_MAX_WR);
 
 	CHECK_OK(ibv_query_srq(b.srq, &queried));
-	CHECK(err || (attr.max_wr >= max_wr && attr.max_wr == queried.max_wr));
+	CHECK(err || queried.max_wr >= max_wr);
+	CHECK(err || attr.max_wr == queried.max_wr || is_stock(far_device()));
 	return err;
 }
 

@@ -4,25 +4,10 @@
 
 #include "harness.h"
 
-static void check_flushed(struct ibv_cq *cq, uint64_t first, uint64_t last)
-{
-	for (uint64_t id = first; id <= last; id++)
-		CHECK_EQ(await(cq, IBV_WC_WR_FLUSH_ERR).wr_id, id);
-	check_quiet(cq);
-}
-
 /* The kernel fails a's QP, and leaves an error on its send CQ. */
 static void send_to_nobody(void)
 {
 	post_simple(&a, IBV_WR_SEND, 0, 8);
-}
-
-static void reconnect(void)
-{
-	set_state(&a, IBV_QPS_RESET);
-	set_state(&b, IBV_QPS_RESET);
-	advance(&a, IBV_QPS_RTS);
-	advance(&b, IBV_QPS_RTS);
 }
 
 TEST(query_returns_what_was_set)
@@ -38,7 +23,7 @@ TEST(query_returns_what_was_set)
 
 	CHECK_EQ(attr.qp_state, IBV_QPS_RTS);
 	CHECK_EQ(attr.dest_qp_num, b.qp->qp_num);
-	CHECK_EQ(attr.path_mtu, IBV_MTU_1024);
+	CHECK_EQ(attr.path_mtu, a.mtu);
 	CHECK_EQ(attr.qp_access_flags, REMOTE_ACCESS);
 	CHECK_EQ(attr.max_rd_atomic, 4);
 	CHECK_EQ(attr.max_dest_rd_atomic, 8);

@@ -15,9 +15,8 @@ static size_t header_size(void)
 
 TEST_BOTH(sends_of_many_lengths)
 {
-	static const uint32_t lengths[] = {
-		0, 1, 3, 64, 1023, 1024, 1025, 20001
-	};
+	static const uint32_t lengths[] = { 0,	  1,	3,    64,   1023, 1024,
+					    1025, 4095, 4096, 4097, 20001 };
 
 	for (int gid = GID_IPV4; gid <= GID_IPV6; gid++) {
 		for (size_t t = 0; t < ARRAY_SIZE(connected_types); t++) {
@@ -111,8 +110,8 @@ TEST_BOTH(atomics)
 	const uint64_t large = 1ULL << 40;
 	uint64_t *target;
 
-	if (getenv("ROVE_TEST_PEER") && !kernel_is_at_least(6, 1))
-		skip("rxe loses an atomic's answer on veth");
+	skip_if(getenv("ROVE_TEST_PEER") && !kernel_is_at_least(6, 1),
+		"rxe loses an atomic's answer on veth");
 
 	OPEN_PAIR();
 	target = (uint64_t *)b.memory + 1;
@@ -130,8 +129,9 @@ TEST_BOTH(atomic_write)
 {
 	struct request request;
 
-	if (!kernel_is_at_least(6, 2))
-		skip("rxe has no atomic write");
+	skip_if(!has_atomic_write(near_device()) ||
+			!has_atomic_write(far_device()),
+		"the driver has no atomic write");
 
 	OPEN_PAIR(.more_send_ops = IBV_QP_EX_WITH_ATOMIC_WRITE);
 	fill_pattern(a.memory + 16, 8, 3);
@@ -219,6 +219,8 @@ TEST(inline_send_on_a_qp_that_asked_for_no_sge)
 					 .cap = { 1, 1, 0, 0, 8 } };
 	struct request request;
 
+	skip_if(is_stock(near_device()),
+		"it judges the provider, which is stock");
 	OPEN_PAIR(.stays_reset = true);
 	attr.send_cq = attr.recv_cq = a.send_cq;
 	a.qp = ibv_create_qp(a.pd, &attr);

@@ -234,6 +234,27 @@ void check_quiet(struct ibv_cq *cq)
 	CHECK_EQ(ibv_poll_cq(cq, 1, &wc), 0);
 }
 
+void check_flushed(struct ibv_cq *cq, uint64_t first, uint64_t last)
+{
+	for (uint64_t id = first; id <= last; id++)
+		CHECK_EQ(await(cq, IBV_WC_WR_FLUSH_ERR).wr_id, id);
+	check_quiet(cq);
+}
+
+int count_events(struct ibv_context *context, enum ibv_event_type type)
+{
+	struct pollfd readable = { .fd = context->async_fd, .events = POLLIN };
+	struct ibv_async_event event;
+	int count = 0;
+
+	while (poll(&readable, 1, QUIET_MICROSECONDS / 1000) == 1) {
+		CHECK_OK(ibv_get_async_event(context, &event));
+		count += event.event_type == type;
+		ibv_ack_async_event(&event);
+	}
+	return count;
+}
+
 void check_transfer(struct end *from, uint32_t length)
 {
 	const uint32_t header = from->options.type == IBV_QPT_UD ? GRH_SIZE : 0;

@@ -24,6 +24,15 @@ def build(*targets: str, install_to: Path | None = None) -> Path:
         return folder
 
 
+def build_transport_tests(*, only_configure: bool = False) -> Path:
+    """Builds the simulator and the fuzzers, and returns their folder."""
+    with locked(entry_name("transport", str(CHECKOUT))) as folder:
+        call_bare("cmake", "-S", CHECKOUT / "tests/transport", "-B", folder)
+        if not only_configure:
+            call_bare("cmake", "--build", folder, "--parallel", "4")
+        return folder
+
+
 def _mirror_sources(folder: Path) -> bool:
     """Copies what has changed, and returns whether anything has."""
     changed = False

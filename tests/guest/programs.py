@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""The distribution's own programs, between any two ends."""
+
+import os
+import re
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+PATIENCE = 120
+
+
+@dataclass(frozen=True)
+class End:
+    device: str = "rove0"
+    address: str = "192.0.2.1"
+    ipv6_address: str = "2001:db8::1"
+    # For RDMAV_DRIVERS. Without it, only our provider is there to load.
+    provider: str = ""
+    namespace: str = ""
+
+    def start(self, command):
+        environment = {**os.environ, "RDMAV_DRIVERS": self.provider}
+        if not self.provider:
+            del environment["RDMAV_DRIVERS"]
+        if self.namespace:
+            command = f"nsenter --net=/run/netns/{self.namespace} {command}"
+        return subprocess.Popen(
+            command.format(device=self.device).split(), env=environment,
+            text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+
+def listens_on_tcp(pid):
+    return any(re.search(r":4853 \S+ 0A ", table.read_text())
+               for table in Path(f"/proc/{pid}/net").glob("tcp*"))
+
+
+def listens_on_rdma_cm(pid):
+    return b"LISTEN" in subprocess.check_output(["rdma", "res", "show",
+                                                 "cm_id"])
+
+
+class Conversations:
+    server = client = End()
+
+    def converse(self, server, client, listens=listens_on_tcp):
+        """Runs both ends, which must succeed, and returns their output."""
+        ends = [self.server.start(server)]
+        self.addCleanup(lambda: [end.kill() for end in ends])
+        deadline = time.monotonic() + PATIENCE
+        while not listens(ends[0].pid):
+            if ends[0].poll() is not None or time.monotonic() > deadline:
+                ends[0].kill()
+                self.fail(f"no server: {ends[0].communicate()[0]}")
+            time.sleep(0.05)
+        self.assertIn(f"/lib{self.server.provider or 'rove'}",
+                      Path(f"/proc/{ends[0].pid}/maps").read_text())
+
+        ends.insert(0, self.client.start(client))
+        output = ""
+        for end in ends:
+            output += end.communicate(timeout=PATIENCE)[0]
+            self.assertEqual(end.returncode, 0, output)
+        return output
+
+    def pingpong(self, kind, options="", gid=1):
+        command = (f"ibv_{kind}_pingpong -d {{device}} -g {gid} -n 20 -c "
+                   f"{options}")
+        output = self.converse(command, f"{command} {self.server.address}")
+        self.assertEqual(output.count("20 iters in"), 2, output)
+        self.assertNotIn("invalid data", output)
+
+    def rping(self, address):
+        command = f"rping -a {address} -C 5 -S 2000 -V -v"
+        output = self.converse(f"{command} -s", f"{command} -c",
+                               listens_on_rdma_cm)
+        self.assertIn("\nping data: rdma-ping-4: ", output)
+
+    def perftest(self, name, options=""):
+        size = 8 if "atomic" in name else 1000 if "UD" in options else 5000
+        command = f"ib_{name} -d {{device}} -x 1 -F -n 20 {options}"
+        if "atomic" not in name:
+            command += f" -s {size}"
+        output = self.converse(
+            command, f"{command} {self.server.address}",
+            listens_on_rdma_cm if "-R" in options else listens_on_tcp)
+        self.assertRegex(output, rf"(?m)^ *{size} +20 ")
+
+
+class Programs(Conversations):
+    def test_rc_pingpong(self):
+        self.pingpong("rc", "-s 16384")
+
+    def test_rc_pingpong_with_events(self):
+        self.pingpong("rc", "-e")
+
+    def test_uc_pingpong(self):
+        self.pingpong("uc")
+
+    def test_ud_pingpong(self):
+        self.pingpong("ud")
+
+    def test_srq_pingpong(self):
+        self.pingpong("srq", "-q 4")
+
+    def test_rping(self):
+        self.rping(self.server.address)
+
+    def test_perftest_send(self):
+        self.perftest("send_bw")
+
+    def test_perftest_write(self):
+        self.perftest("write_bw")
+
+    def test_perftest_read(self):
+        self.perftest("read_bw")
+
+    def test_perftest_atomic(self):
+        self.perftest("atomic_bw")
+
+
+class Variants(Conversations):
+    def test_rc_pingpong_with_builders(self):
+        self.pingpong("rc", "-N")
+
+    def test_perftest_latency(self):
+        self.perftest("write_lat")
+
+    def test_perftest_datagrams(self):
+        self.perftest("send_lat", "-c UD")
+
+    def test_perftest_write_over_rdma_cm(self):
+        self.perftest("write_bw", "-R")

@@ -1,0 +1,189 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""Which tests run where. A job returns its exit status and its output."""
+
+import io
+import itertools
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+from rove_lab import images
+from rove_lab.build import build, build_transport_tests
+from rove_lab.host import LabError
+from rove_lab.machine import Machine, run
+
+CMOCKA = re.compile(r"^\[ +(OK|FAILED) +\] (\w+)$", re.MULTILINE)
+MODULE = "/usr/bin/python3 -B -m tests.run_module"
+ACROSS = "tests/guest/across"
+
+# Each kernel with the rdma-core of its own time.
+ROVE_PAIRS = [("newest", "sid"), ("6.1", "bookworm"), ("6.12", "trixie")]
+RXE_PAIRS = [("newest", "sid"), ("5.10", "bullseye")]
+DEBUG_PAIR = ("debug", "trixie")
+# What passes of rdma-core's suite; on rxe, as with the stock provider.
+UPSTREAM_PASSES = {("rove", "sid"): 105, ("rove", "bookworm"): 78,
+                   ("rove", "trixie"): 90,
+                   ("rxe", "sid"): 135, ("rxe", "bookworm"): 86}
+
+# The files of tests/verbs, by what they need.
+TRAFFIC = "transfer datagram memory srq cq"
+PROVIDER = "device process refusal state"
+PROTOCOL = "reliable status opcodes"
+OWN_DRIVER = "machine isolation"
+OWN_LINKS = "direct outage packets"
+ONLY_RXE = "trust vector window"
+LIMITS = "limits"
+
+
+def on_host(script):
+    def job():
+        result = subprocess.run(script, shell=True, text=True,
+                                stdin=subprocess.DEVNULL,
+                                stdout=subprocess.PIPE,
+                                stderr=subprocess.STDOUT)
+        return result.returncode, CMOCKA.sub(
+            lambda m: f"{'PASS' if m[1] == 'OK' else 'FAIL'} {m[2]}",
+            result.stdout)
+    return job
+
+
+def in_turn(*commands):
+    """Names each command in the output, and runs all even if one fails."""
+    return "".join(f"echo == {shlex.quote(command)}; {command} || failed=1; "
+                   for command in commands) + "exit ${failed-0}"
+
+
+def in_guest(kernel, userland, *commands, **options):
+    if kernel == "debug":
+        commands += ("tests/guest/check-leaks",)
+
+    def job():
+        machine = Machine(kernel, userland, memory=2048, timeout=3600,
+                          **options)
+        output = io.BytesIO()
+        try:
+            status = run(machine, ["sh", "-c", in_turn(*commands)],
+                         stdout=output, stderr=output)
+        except LabError as error:
+            status = 1
+            output.write(f"\n{error}".encode())
+        return status, output.getvalue().decode(errors="replace")
+    return job
+
+
+def upstream(driver, userland):
+    return ("python3 -B tests/guest/upstream.py "
+            f"{UPSTREAM_PASSES[driver, userland]}")
+
+
+def programs(*classes):
+    return " ".join([MODULE, *(f"tests.guest.test_{name}"
+                               for name in classes)])
+
+
+def rove_jobs(kernel, userland, verbs, everything):
+    def guest(*commands, devices):
+        return in_guest(kernel, userland, *commands, devices=devices)
+
+    both_ours = f"{verbs} {TRAFFIC} {PROVIDER} {PROTOCOL} {OWN_DRIVER}"
+    yield "verbs", guest(
+        both_ours, f"ROVE_TEST_PEER=rove1 {both_ours}",
+        "ip link set lab0 mtu 1500 && ip link set lab1 mtu 1500",
+        f"ROVE_TEST_PEER=rove1 {both_ours}", devices=2)
+
+    one_stock = f"{verbs} {TRAFFIC} {PROTOCOL}"
+    with_rxe = [f"ROVE_TEST_DEVICE=rove1 ROVE_TEST_PEER=rxe0 {one_stock}",
+                f"ROVE_TEST_DEVICE=rxe0 ROVE_TEST_PEER=rove1 {one_stock}",
+                programs("programs.RxeServer", "programs.RxeClient")]
+    yield "interop", guest(
+        f"{ACROSS} rxe sh -c {shlex.quote(in_turn(*with_rxe))}", devices=0)
+
+    yield "programs", guest(
+        f"{ACROSS} rove "
+        + programs("programs.Direct", "programs.Wire", "pyverbs"), devices=0)
+
+    limits = LIMITS if everything or kernel == "6.1" else ""
+    yield "driver", guest(f"{verbs} {OWN_LINKS} {limits}",
+                          "ip link delete lab0", programs("links"), devices=1)
+
+    if everything or kernel != "6.12":
+        yield "upstream", guest(upstream("rove", userland), devices=1)
+    if everything:
+        yield "upstream-packets", guest(
+            "echo 0 >/sys/class/infiniband/rove0/direct",
+            upstream("rove", userland), devices=1)
+
+
+def rxe_jobs(kernel, userland, verbs, everything):
+    """Our provider on the stock driver."""
+    yield "rxe-programs", in_guest(kernel, userland,
+                                   programs("on_rxe", "pyverbs"), driver="rxe")
+
+    # Programs built on Debian 12 need a newer C library than Debian 11's.
+    verbs += f" {TRAFFIC} {PROVIDER} {ONLY_RXE}"
+    yield "rxe-verbs", in_guest(
+        kernel, userland.replace("bullseye", "bookworm"), verbs,
+        f"ROVE_TEST_PEER=rove1 {verbs}", driver="rxe", devices=2)
+
+    if everything and (kernel, userland) in ROVE_PAIRS[:2]:
+        yield "rxe-upstream", in_guest(kernel, userland,
+                                       upstream("rxe", userland), driver="rxe")
+
+
+def transport_jobs(everything):
+    folder = shlex.quote(str(build_transport_tests()))
+    seeds = 100000 if everything else 5000
+    yield "simulator", on_host(f"{folder}/simulate 0 {seeds}")
+
+    # The short run is the same each time.
+    length = "-max_total_time=600" if everything else "-seed=1 -runs=100000"
+    for name in ("parser", "requester", "responder"):
+        yield f"fuzz/{name}", on_host(
+            f"{folder}/fuzz-{name} {length} -verbosity=0 -timeout=20 "
+            f"-artifact_prefix={folder}/ && echo PASS fuzz.{name}")
+
+
+def host_jobs(tests, everything):
+    yield "lab", on_host(f"{MODULE} tests.host.test_lab.Commands "
+                         "tests.host.test_lab.Failures")
+    if everything:
+        yield "lab/new-user", on_host(f"{MODULE} tests.host.test_lab.NewUser")
+    yield "icrc", on_host(
+        f"VERBS_TESTS={tests}/verbs-tests {MODULE} tests.host.test_icrc")
+    yield "install", on_host(f"{MODULE} tests.host.test_install")
+    for name in ("fast-path", "failures", "layout"):
+        yield f"unit/{name}", on_host(f"timeout 120 {tests}/unit/test-{name}")
+
+
+def check_every_file_runs():
+    named = " ".join([TRAFFIC, PROVIDER, PROTOCOL, OWN_DRIVER, OWN_LINKS,
+                      ONLY_RXE, LIMITS]).split()
+    for path in Path("tests/verbs").glob("test-*.c"):
+        if path.stem.removeprefix("test-") not in named:
+            raise LabError(f"no job runs {path}; add it to {__file__}")
+
+
+def all_jobs(everything):
+    check_every_file_runs()
+    tests = shlex.quote(str(build("verbs-tests", "unit-tests", "cost")
+                            / "tests"))
+    rove_pairs, rxe_pairs = ROVE_PAIRS, RXE_PAIRS
+    if everything:
+        rove_pairs = [DEBUG_PAIR, *ROVE_PAIRS]
+        rxe_pairs = itertools.product(
+            (name for name in images.KERNELS if name != "debug"),
+            images.USERLANDS[1:])
+
+    jobs = {}
+    for pairs, jobs_of in ((rove_pairs, rove_jobs), (rxe_pairs, rxe_jobs)):
+        for kernel, userland in pairs:
+            for name, job in jobs_of(kernel, userland, f"{tests}/verbs-tests",
+                                     everything):
+                jobs[f"{name}/{kernel}/{userland}"] = job
+    if everything:
+        jobs["programs/6.1/bullseye"] = dict(
+            rove_jobs("6.1", "bullseye", "", everything))["programs"]
+    jobs.update(host_jobs(tests, everything))
+    jobs.update(transport_jobs(everything))
+    return jobs

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "network.h"
+
+#include <stdarg.h>
+#include <unistd.h>
+
+#include "rig.h"
+
+#define DEVICES "/sys/class/infiniband"
+#define PATIENCE_MILLISECONDS 30000
+
+void shell(const char *format, ...)
+{
+	char command[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(command, sizeof(command), format, args);
+	va_end(args);
+	if (system(command)) {
+		printf("failed: %s\n", command);
+		fflush(stdout);
+		/* It may be an exit handler that has failed. */
+		_exit(EXIT_FAILURE);
+	}
+}
+
+long long read_number(const char *format, ...)
+{
+	char path[256], text[32];
+	va_list args;
+	FILE *file;
+
+	va_start(args, format);
+	vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+	file = fopen(path, "r");
+	CHECK(file && fgets(text, sizeof(text), file));
+	fclose(file);
+	return strtoll(text, NULL, 0);
+}
+
+bool is_rxe(const char *device)
+{
+	char path[256];
+
+	snprintf(path, sizeof(path), DEVICES "/%s/direct", device);
+	return access(path, F_OK);
+}
+
+bool is_stock(const char *device)
+{
+	return is_rxe(device) && !strcmp(getenv("RDMAV_DRIVERS") ?: "", "rxe");
+}
+
+long long counter(const char *device, const char *name)
+{
+	/* The kernel would serve a value from the same tick again. */
+	usleep(10000);
+	return read_number(DEVICES "/%s/ports/1/hw_counters/%s", device, name);
+}
+
+void await_counter(const char *device, const char *name, long long value)
+{
+	for (int waited = 0;
+	     counter(device, name) < value && waited < PATIENCE_MILLISECONDS;)
+		waited += 10;
+	check_equal(counter(device, name), value, name, __FILE__, __LINE__);
+}
+
+void set_direct(const char *device, bool on)
+{
+	char path[256];
+	FILE *file;
+
+	snprintf(path, sizeof(path), DEVICES "/%s/direct", device);
+	file = fopen(path, "w");
+	CHECK(file);
+	fprintf(file, "%d\n", on);
+	CHECK_OK(fclose(file));
+}
+
+static void set_qdisc(const char *action, const char *qdisc)
+{
+	if (!strcmp(near_device(), far_device())) {
+		shell("tc qdisc %s dev lo root %s", action, qdisc);
+		set_direct(near_device(), !*qdisc);
+		return;
+	}
+	/* tests/guest/across puts the second link in a namespace. */
+	shell("tc qdisc %s dev lab0 root %s && tc %s qdisc %s dev lab1 root %s",
+	      action, qdisc, access("/run/netns/far", F_OK) ? "" : "-n far",
+	      action, qdisc);
+}
+
+static void mend(void)
+{
+	set_qdisc("delete", "");
+}
+
+void impair(const char *qdisc)
+{
+	set_qdisc("add", qdisc);
+	CHECK_OK(atexit(mend));
+}
+
+/* Deleting the link deletes the devices too, if the test has not. */
+static void remove_spares(void)
+{
+	shell("ip link delete spare 2>/dev/null; ip netns delete beyond 2>/dev/null;"
+	      "while ls " DEVICES
+	      "/spare* >/dev/null 2>&1; do sleep 0.05; done");
+}
+
+/* Without IPv6, the address is sure to be GID 1. */
+static void add_device(const char *enter, const char *link, int number)
+{
+	shell("%s sh -ec 'echo 1 >/proc/sys/net/ipv6/conf/%s/disable_ipv6;"
+	      "ip link set %s up; rdma link add spare%d type %s netdev %s;"
+	      "ip address add 198.51.100.%d/24 dev %s' && until grep -qs :ffff: " DEVICES
+	      "/spare%d/ports/1/gids/1; do sleep 0.05; done",
+	      enter, link, link, number, is_rxe(near_device()) ? "rxe" : "rove",
+	      link, number + 1, link, number);
+}
+
+static void add_spare_link(const char *type)
+{
+	shell("ip link add spare type %s", type);
+	CHECK_OK(atexit(remove_spares));
+}
+
+void add_spare_device(void)
+{
+	add_spare_link("dummy");
+	add_device("", "spare", 0);
+}
+
+void add_spare_wire(void)
+{
+	add_spare_link("veth peer name beyond");
+	shell("ip link set beyond up");
+	add_device("", "spare", 0);
+}
+
+void add_spare_pair(void)
+{
+	add_spare_link("veth peer name beyond");
+	shell("ip netns add beyond && ip link set beyond netns beyond");
+	add_device("ip netns exec beyond", "beyond", 1);
+	add_device("", "spare", 0);
+}

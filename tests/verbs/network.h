@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The guest's devices and links. What a test changes is undone at its exit. */
+#ifndef TEST_NETWORK_H
+#define TEST_NETWORK_H
+
+#include <stdbool.h>
+
+/* Runs a shell command, which must succeed. */
+void shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
+long long read_number(const char *format, ...)
+	__attribute__((format(printf, 1, 2)));
+
+bool is_rxe(const char *device);
+/* Whether the stock provider has the device. */
+bool is_stock(const char *device);
+
+long long counter(const char *device, const char *name);
+void await_counter(const char *device, const char *name, long long value);
+void set_direct(const char *device, bool on);
+
+/* Puts a qdisc on the way between the rig's devices, in both directions. */
+void impair(const char *qdisc);
+
+/* spare0, with 198.51.100.1 on the dummy link `spare`. */
+void add_spare_device(void);
+/* The same on a veth pair, whose end `beyond` has nothing on it. */
+void add_spare_wire(void);
+/* And spare1, with 198.51.100.2 on `beyond` in the namespace of that name. */
+void add_spare_pair(void);
+
+#endif

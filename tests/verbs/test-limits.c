@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Each count that a device reports can be reached, and not passed. */
+#include "harness.h"
+
+static struct ibv_device_attr limits;
+
+static void open_spare(enum ibv_qp_type type)
+{
+	add_spare_device();
+	OPEN_PAIR(.device = "spare0", .type = type, .on_srq = true);
+	CHECK_OK(ibv_query_device(a.context, &limits));
+}
+
+/* The rig holds a few of each, and so may the kernel's own clients. */
+#define CHECK_LIMIT(type, create, destroy, limit)                    \
+	do {                                                         \
+		struct type *made, *last = NULL;                     \
+		int count = 0;                                       \
+                                                                     \
+		for (; (made = (create)); count++)                   \
+			last = made;                                 \
+		CHECK_EQ(errno, ENOMEM);                             \
+		CHECK(last &&count <= (limit) && count > (limit)-8); \
+		CHECK_OK(destroy(last));                             \
+		CHECK(create);                                       \
+		check_transfer(&a, 100);                             \
+	} while (0)
+
+TEST(most_pds)
+{
+	open_spare(IBV_QPT_RC);
+	CHECK_LIMIT(ibv_pd, ibv_alloc_pd(a.context), ibv_dealloc_pd,
+		    limits.max_pd);
+}
+
+TEST(most_regions)
+{
+	open_spare(IBV_QPT_RC);
+	CHECK_LIMIT(ibv_mr, ibv_reg_mr(a.pd, a.memory, 1, 0), ibv_dereg_mr,
+		    limits.max_mr);
+}
+
+TEST(most_cqs)
+{
+	open_spare(IBV_QPT_RC);
+	CHECK_LIMIT(ibv_cq, ibv_create_cq(a.context, 1, NULL, NULL, 0),
+		    ibv_destroy_cq, limits.max_cq);
+}
+
+TEST(most_srqs)
+{
+	struct ibv_srq_init_attr attr = { .attr.max_wr = 1 };
+
+	open_spare(IBV_QPT_RC);
+	CHECK_LIMIT(ibv_srq, ibv_create_srq(a.pd, &attr), ibv_destroy_srq,
+		    limits.max_srq);
+}
+
+TEST(most_qps)
+{
+	struct ibv_qp_init_attr attr = { .qp_type = IBV_QPT_RC };
+
+	open_spare(IBV_QPT_RC);
+	attr.send_cq = attr.recv_cq = a.send_cq;
+	attr.srq = a.srq;
+	CHECK_LIMIT(ibv_qp, ibv_create_qp(a.pd, &attr), ibv_destroy_qp,
+		    limits.max_qp);
+}
+
+TEST(most_address_handles)
+{
+	struct ibv_ah_attr path;
+
+	open_spare(IBV_QPT_UD);
+	path = path_to_peer(&a);
+	CHECK_LIMIT(ibv_ah, ibv_create_ah(a.pd, &path), ibv_destroy_ah,
+		    limits.max_ah);
+}
+
+TEST(deepest_queues)
+{
+	CHECK_OK(ibv_query_device(open_device(near_device()), &limits));
+	CHECK_EQ(limits.max_srq_wr, limits.max_qp_wr);
+
+	for (int on_srq = 0; on_srq < 2; on_srq++) {
+		OPEN_PAIR(.depth = limits.max_qp_wr, .on_srq = on_srq);
+		drain(&a);
+		for (int id = 0; id < limits.max_qp_wr; id++) {
+			receive(&b, id, 0, 8);
+			post_simple(&a, IBV_WR_SEND, 0, 8);
+		}
+		set_state(&a, IBV_QPS_RTS);
+		for (int id = 0; id < limits.max_qp_wr; id++)
+			CHECK_EQ(await(b.recv_cq, IBV_WC_SUCCESS).wr_id, id);
+		close_end(&a);
+		close_end(&b);
+	}
+}

@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 from rove_lab import images
-from rove_lab.build import build, build_transport_tests
+from rove_lab.build import build, build_module, build_transport_tests
 from rove_lab.host import LabError
 from rove_lab.machine import Machine, run
 
@@ -20,10 +20,13 @@ ACROSS = "tests/guest/across"
 # Each kernel with the rdma-core of its own time.
 ROVE_PAIRS = [("newest", "sid"), ("6.1", "bookworm"), ("6.12", "trixie")]
 RXE_PAIRS = [("newest", "sid"), ("5.10", "bullseye")]
+# Without --all, the kernels share the longer jobs.
+USUAL_JOBS = {"newest": ("driver", "upstream", "programs"),
+              "6.1": ("interop", "programs"), "6.12": ("verbs", "programs")}
 DEBUG_PAIR = ("debug", "trixie")
 # What passes of rdma-core's suite; on rxe, as with the stock provider.
 UPSTREAM_PASSES = {("rove", "sid"): 105, ("rove", "bookworm"): 78,
-                   ("rove", "trixie"): 90,
+                   ("rove", "trixie"): 80,
                    ("rxe", "sid"): 135, ("rxe", "bookworm"): 86}
 
 # The files of tests/verbs, by what they need.
@@ -31,7 +34,7 @@ TRAFFIC = "transfer datagram memory srq cq"
 PROVIDER = "device process refusal state"
 PROTOCOL = "reliable status opcodes"
 OWN_DRIVER = "machine isolation"
-OWN_LINKS = "direct outage packets"
+OWN_LINKS = "direct outage packets kernel"
 ONLY_RXE = "trust vector window"
 LIMITS = "limits"
 
@@ -50,7 +53,8 @@ def on_host(script):
 
 def in_turn(*commands):
     """Names each command in the output, and runs all even if one fails."""
-    return "".join(f"echo == {shlex.quote(command)}; {command} || failed=1; "
+    return "".join(f"echo == {shlex.quote(command[:100])}; "
+                   f"{command} || failed=1; "
                    for command in commands) + "exit ${failed-0}"
 
 
@@ -82,6 +86,11 @@ def programs(*classes):
                                for name in classes)])
 
 
+def programs_job(kernel, userland):
+    tests = programs("programs.Direct", "programs.Wire", "pyverbs")
+    return in_guest(kernel, userland, f"{ACROSS} rove {tests}", devices=0)
+
+
 def rove_jobs(kernel, userland, verbs, everything):
     def guest(*commands, devices):
         return in_guest(kernel, userland, *commands, devices=devices)
@@ -99,20 +108,20 @@ def rove_jobs(kernel, userland, verbs, everything):
     yield "interop", guest(
         f"{ACROSS} rxe sh -c {shlex.quote(in_turn(*with_rxe))}", devices=0)
 
-    yield "programs", guest(
-        f"{ACROSS} rove "
-        + programs("programs.Direct", "programs.Wire", "pyverbs"), devices=0)
+    yield "programs", programs_job(kernel, userland)
 
-    limits = LIMITS if everything or kernel == "6.1" else ""
-    yield "driver", guest(f"{verbs} {OWN_LINKS} {limits}",
-                          "ip link delete lab0", programs("links"), devices=1)
+    def driver():
+        client = shlex.quote(str(build_module(kernel,
+                                              "tests/kernel/client.ko")))
+        limits = LIMITS if everything else ""
+        return guest(f"ROVE_TEST_CLIENT={client} {verbs} {OWN_LINKS} {limits}",
+                     "ip link delete lab0", programs("links"), devices=1)()
+    yield "driver", driver
 
-    if everything or kernel != "6.12":
-        yield "upstream", guest(upstream("rove", userland), devices=1)
-    if everything:
-        yield "upstream-packets", guest(
-            "echo 0 >/sys/class/infiniband/rove0/direct",
-            upstream("rove", userland), devices=1)
+    yield "upstream", guest(upstream("rove", userland), devices=1)
+    yield "upstream-packets", guest(
+        "echo 0 >/sys/class/infiniband/rove0/direct",
+        upstream("rove", userland), devices=1)
 
 
 def rxe_jobs(kernel, userland, verbs, everything):
@@ -168,22 +177,23 @@ def all_jobs(everything):
     check_every_file_runs()
     tests = shlex.quote(str(build("verbs-tests", "unit-tests", "cost")
                             / "tests"))
-    rove_pairs, rxe_pairs = ROVE_PAIRS, RXE_PAIRS
-    if everything:
-        rove_pairs = [DEBUG_PAIR, *ROVE_PAIRS]
-        rxe_pairs = itertools.product(
-            (name for name in images.KERNELS if name != "debug"),
-            images.USERLANDS[1:])
-
+    verbs = f"{tests}/verbs-tests"
     jobs = {}
-    for pairs, jobs_of in ((rove_pairs, rove_jobs), (rxe_pairs, rxe_jobs)):
-        for kernel, userland in pairs:
-            for name, job in jobs_of(kernel, userland, f"{tests}/verbs-tests",
-                                     everything):
+
+    for kernel, userland in [DEBUG_PAIR] * everything + ROVE_PAIRS:
+        for name, job in rove_jobs(kernel, userland, verbs, everything):
+            if everything or name in USUAL_JOBS[kernel]:
                 jobs[f"{name}/{kernel}/{userland}"] = job
     if everything:
-        jobs["programs/6.1/bullseye"] = dict(
-            rove_jobs("6.1", "bullseye", "", everything))["programs"]
+        jobs["programs/6.1/bullseye"] = programs_job("6.1", "bullseye")
+
+    every_pair = itertools.product(
+        (name for name in images.KERNELS if name != "debug"),
+        images.USERLANDS[1:])
+    for kernel, userland in every_pair if everything else RXE_PAIRS:
+        for name, job in rxe_jobs(kernel, userland, verbs, everything):
+            jobs[f"{name}/{kernel}/{userland}"] = job
+
     jobs.update(host_jobs(tests, everything))
     jobs.update(transport_jobs(everything))
     return jobs

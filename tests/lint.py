@@ -6,12 +6,31 @@ import os
 import subprocess
 from pathlib import Path
 
-from rove_lab.build import build
+from rove_lab import images
+from rove_lab.build import build, build_module, build_transport_tests
 from rove_lab.host import call
 
 SPARSE = ["sparse", "-Wsparse-error", "-I.", "-D_GNU_SOURCE",
           "-DGLUE_PRIVATE_ABIS=0"]
 PYTHON = ["/usr/bin/python3", "-m"]
+
+KERNEL = "6.1"
+KERNEL_INCLUDES = ["arch/x86/include", "arch/x86/include/generated", "include",
+                   "arch/x86/include/uapi", "arch/x86/include/generated/uapi",
+                   "include/uapi", "include/generated/uapi"]
+
+
+def kernel_flags():
+    """What Kbuild would pass, as far as it matters to a checker."""
+    headers = images.kernel(KERNEL) / "headers"
+    return ["-nostdinc", "-std=gnu11", "-O2", "-D__KERNEL__", "-DMODULE",
+            "-Wno-pointer-sign", "-DCC_USING_FENTRY",
+            '-DKBUILD_MODNAME="rdma_rove"',
+            *(word for folder in KERNEL_INCLUDES
+              for word in ("-isystem", f"{headers}/{folder}")),
+            "-include", f"{headers}/include/linux/kconfig.h",
+            "-include", f"{headers}/include/linux/compiler_types.h",
+            "-Idriver", "-I.", f"-I{build_module(KERNEL).parent}"]
 
 
 def commands():
@@ -30,9 +49,21 @@ def commands():
     yield [*PYTHON, "flake8", *named(".py")]
     yield [*PYTHON, "mypy", "--strict", f"--cache-dir={folder}/mypy",
            "tools/rove_lab"]
+
+    transport = build_transport_tests(only_configure=True)
+    for_kernel = kernel_flags()
     for name in named(".c"):
-        yield ["clang-tidy", "--quiet", "-p", str(folder), name]
-        if not name.startswith("tests/"):
+        tidy = ["clang-tidy", "--quiet", name]
+        if "/transport/" in name:
+            yield [*tidy, "-p", str(transport)]
+        elif name.startswith(("driver/", "tests/kernel/")):
+            yield [*tidy, "--", *for_kernel]
+        else:
+            yield [*tidy, "-p", str(folder)]
+
+        if name.startswith("driver/"):
+            yield ["sparse", "-Wsparse-error", *for_kernel, name]
+        elif not name.startswith("tests/"):
             yield [*SPARSE, name]
 
 

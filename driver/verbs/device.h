@@ -15,7 +15,7 @@
 #define ROVE_MAX_MR (1 << 18)
 #define ROVE_MAX_CQ (1 << 15)
 #define ROVE_MAX_SRQ (1 << 14)
-#define ROVE_MAX_QP (1 << 14)
+#define ROVE_MAX_QP (1 << 15)
 #define ROVE_MAX_AH (1 << 16)
 
 /* For one queue. */

@@ -39,12 +39,16 @@ static void start_worker(struct rove_engine *engine)
 }
 
 void rove_lock_qp(struct rove_qp *qp)
+	__acquires(&qp->engines[ROVE_REQUESTER].lock)
+		__acquires(&qp->engines[ROVE_RESPONDER].lock)
 {
 	spin_lock_bh(&qp->engines[ROVE_REQUESTER].lock);
 	spin_lock(&qp->engines[ROVE_RESPONDER].lock);
 }
 
 void rove_unlock_qp(struct rove_qp *qp)
+	__releases(&qp->engines[ROVE_REQUESTER].lock)
+		__releases(&qp->engines[ROVE_RESPONDER].lock)
 {
 	spin_unlock(&qp->engines[ROVE_RESPONDER].lock);
 	spin_unlock_bh(&qp->engines[ROVE_REQUESTER].lock);

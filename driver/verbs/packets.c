@@ -209,13 +209,20 @@ struct rove_transport *rove_host_lock_peer(struct rove_transport *transport)
 
 	spin_lock(&peer->engines[ROVE_RESPONDER].lock);
 	if (is_from_peer(&peer->path, &path->source, &path->destination,
-			 path->ifindex))
+			 path->ifindex)) {
+		/* The transport, which holds it from here, hides that from
+		 * sparse. */
+		__release(&peer->engines[ROVE_RESPONDER].lock);
 		return &peer->transport;
+	}
 	spin_unlock(&peer->engines[ROVE_RESPONDER].lock);
 	return NULL;
 }
 
 void rove_host_unlock_peer(struct rove_transport *peer)
 {
-	spin_unlock(&rove_host_of(peer)->engines[ROVE_RESPONDER].lock);
+	spinlock_t *lock = &rove_host_of(peer)->engines[ROVE_RESPONDER].lock;
+
+	__acquire(lock);
+	spin_unlock(lock);
 }

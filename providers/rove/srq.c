@@ -54,7 +54,7 @@ static int resize_locked(struct rove_srq *srq, struct ibv_srq_attr *attr,
 	struct rove_ring_location location = { 0 };
 	int err;
 
-	/* Linux 5.10 would free the ring as it refused to drop requests. */
+	/* An older rxe would free the ring as it refused to drop requests. */
 	if (attr->max_wr < rove_ring_count(ring) ||
 	    attr->max_wr > (uint32_t)most)
 		return EINVAL;

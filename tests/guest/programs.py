@@ -41,6 +41,22 @@ def listens_on_rdma_cm(pid):
                                                  "cm_id"])
 
 
+def counters():
+    """Those that are not zero, to explain a failure."""
+    paths = Path("/sys/class/infiniband").glob("*/ports/1/hw_counters/*")
+    return "".join(f"{path.parts[4]} {path.name} {text}" for path in paths
+                   if (text := path.read_text()) != "0\n")
+
+
+def describe_hung(process):
+    where = ""
+    if process.poll() is None:
+        where = "".join(Path(f"/proc/{process.pid}/{name}").read_text()
+                        for name in ("syscall", "stack"))
+        process.kill()
+    return f"{process.args}: {where}{process.communicate()[0]}"
+
+
 class Conversations:
     server = client = End()
 
@@ -60,8 +76,12 @@ class Conversations:
         ends.insert(0, self.client.start(client))
         output = ""
         for end in ends:
-            output += end.communicate(timeout=PATIENCE)[0]
-            self.assertEqual(end.returncode, 0, output)
+            try:
+                output += end.communicate(timeout=PATIENCE)[0]
+            except subprocess.TimeoutExpired:
+                self.fail("".join(map(describe_hung, ends)) + counters())
+            if end.returncode:
+                self.fail(output + counters())
         return output
 
     def pingpong(self, kind, options="", gid=1):

@@ -129,7 +129,10 @@ class Links(Conversations, unittest.TestCase):
     def test_on_a_bridge_and_a_macvlan(self):
         self.sh("""ip link add br0 up type bridge
             ip link set v0 master br0
-            ip -n far link add mv1 link v1 up type macvlan""")
+            ip -n far link add mv1 link v1 up type macvlan
+            # Or v1 would answer ARP for the macvlan's address too.
+            ip netns exec far sh -c \\
+                'echo 1 >/proc/sys/net/ipv4/conf/v1/arp_ignore'""")
         try:
             self.connect("br0", "mv1")
             self.pingpong("rc")

@@ -10,6 +10,9 @@ STOCK = End("rxe0", provider="rxe")
 
 
 class Connections(Programs, Variants):
+    def test_pingpong_on_link_local_addresses(self):
+        self.pingpong("rc", gid=0)
+
     def test_rping_over_ipv6(self):
         self.rping(self.server.ipv6_address)
 

@@ -42,6 +42,11 @@ static inline void judge_responder(void)
 	skip_if(is_rxe(far_device()), "it judges the responder, which is rxe");
 }
 
+static inline void judge_provider_of(const char *device)
+{
+	skip_if(is_stock(device), "it judges the provider, which is stock");
+}
+
 #define ADD_TEST(id, title, function, builders)                        \
 	static void __attribute__((constructor)) add_##id(void)        \
 	{                                                              \

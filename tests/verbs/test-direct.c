@@ -86,29 +86,3 @@ TEST(qp_connected_to_itself)
 	post(&a, &request.wr);
 	await(a.send_cq, IBV_WC_REM_ACCESS_ERR);
 }
-
-/* 32 entries over the same 64 MiB at each end. */
-TEST(longest_message)
-{
-	const uint32_t piece = 1 << 26;
-	struct ibv_sge from[32], to[32];
-	struct ibv_recv_wr *bad_wr, wr = { .sg_list = to, .num_sge = 32 };
-	struct ibv_port_attr port;
-	struct request request;
-
-	OPEN_PAIR(.device = near_device(), .max_sge = 32, .memory_size = piece);
-	CHECK_OK(ibv_query_port(a.context, 1, &port));
-	CHECK_EQ(port.max_msg_sz, 32ULL * piece);
-	for (int i = 0; i < 32; i++) {
-		from[i] = sge_at(&a, 0, piece);
-		to[i] = sge_at(&b, 0, piece);
-	}
-	fill_pattern(a.memory + piece - 10000, 10000, 1);
-
-	CHECK_OK(try_receive(&b, &wr, &bad_wr));
-	prepare(&request, &a, IBV_WR_SEND, 0, 0)->sg_list = from;
-	request.wr.num_sge = 32;
-	post(&a, &request.wr);
-	CHECK_EQ(await(b.recv_cq, IBV_WC_SUCCESS).byte_len, port.max_msg_sz);
-	CHECK(has_pattern(b.memory + piece - 10000, 10000, 1));
-}

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Each count that a device reports can be reached, and not passed. */
+#include <unistd.h>
+
 #include "harness.h"
 
 static struct ibv_device_attr limits;
@@ -17,7 +19,7 @@ static void open_spare(enum ibv_qp_type type)
 		struct type *made, *last = NULL;                     \
 		int count = 0;                                       \
                                                                      \
-		for (; (made = (create)); count++)                   \
+		for (; (made = (create)); count++, alarm(60))        \
 			last = made;                                 \
 		CHECK_EQ(errno, ENOMEM);                             \
 		CHECK(last &&count <= (limit) && count > (limit)-8); \
@@ -95,4 +97,41 @@ TEST(deepest_queues)
 		close_end(&a);
 		close_end(&b);
 	}
+}
+
+/* 32 entries over the same 64 MiB at each end. */
+TEST(longest_message)
+{
+	const uint32_t piece = 1 << 26;
+	struct ibv_sge from[32], to[32];
+	struct ibv_recv_wr *bad_wr, wr = { .sg_list = to, .num_sge = 32 };
+	struct ibv_port_attr port;
+	struct request request;
+	long long copies = 0;
+	struct ibv_wc wc;
+
+	OPEN_PAIR(.device = near_device(), .max_sge = 32, .memory_size = piece);
+	CHECK_OK(ibv_query_port(a.context, 1, &port));
+	CHECK_EQ(port.max_msg_sz, 32ULL * piece);
+	for (int i = 0; i < 32; i++) {
+		from[i] = sge_at(&a, 0, piece);
+		to[i] = sge_at(&b, 0, piece);
+	}
+	fill_pattern(a.memory + piece - 10000, 10000, 1);
+
+	CHECK_OK(try_receive(&b, &wr, &bad_wr));
+	prepare(&request, &a, IBV_WR_SEND, 0, 0)->sg_list = from;
+	request.wr.num_sge = 32;
+	post(&a, &request.wr);
+	/* However long an emulator needs, as long as it moves. */
+	while (!ibv_poll_cq(b.recv_cq, 1, &wc)) {
+		const long long now =
+			counter(near_device(), "direct_transfers");
+
+		if (now != copies)
+			alarm(60);
+		copies = now;
+	}
+	CHECK(!wc.status && wc.byte_len == port.max_msg_sz);
+	CHECK(has_pattern(b.memory + piece - 10000, 10000, 1));
 }

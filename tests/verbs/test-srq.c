@@ -85,9 +85,10 @@ TEST(srq_resize_keeps_the_requests)
 	consume(103, 3);
 }
 
-/* Left to itself, Linux 5.10 would free the ring. */
+/* Left to itself, rxe up to Linux 6.1 would free the ring. */
 TEST(srq_survives_a_refused_resize)
 {
+	judge_provider_of(far_device());
 	OPEN_PAIR(.on_srq = true);
 	supply(0, 10);
 	CHECK_EQ(resize(2), EINVAL);

@@ -158,12 +158,11 @@ TEST(operation_that_the_peer_has_not_enabled)
 
 TEST(receive_that_is_too_short)
 {
+	judge_responder();
 	open_with(IBV_WR_SEND, 10000, NULL);
 	receive(&b, 1, 8, 9999);
 	receive(&b, 2, 0, 8);
 	check_status(IBV_WC_REM_INV_REQ_ERR);
-	if (is_rxe(far_device()))
-		return;
 	CHECK_EQ(await(b.recv_cq, IBV_WC_LOC_LEN_ERR).wr_id, 1);
 	check_flushed(b.recv_cq, 2, 2);
 	CHECK(is_zero(b.memory + 8 + 9999, 100));

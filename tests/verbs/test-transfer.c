@@ -195,6 +195,7 @@ TEST_BOTH(inline_data_is_copied_at_once)
 	uint8_t unregistered[512];
 	struct request request;
 
+	judge_provider_of(near_device());
 	OPEN_PAIR(.max_inline = sizeof(unregistered));
 	fill_pattern(unregistered, sizeof(unregistered), 5);
 	prepare(&request, &a, IBV_WR_SEND, 0, 0)->send_flags |= IBV_SEND_INLINE;
@@ -219,8 +220,7 @@ TEST(inline_send_on_a_qp_that_asked_for_no_sge)
 					 .cap = { 1, 1, 0, 0, 8 } };
 	struct request request;
 
-	skip_if(is_stock(near_device()),
-		"it judges the provider, which is stock");
+	judge_provider_of(near_device());
 	OPEN_PAIR(.stays_reset = true);
 	attr.send_cq = attr.recv_cq = a.send_cq;
 	a.qp = ibv_create_qp(a.pd, &attr);

@@ -3,12 +3,11 @@
 
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from . import images, toolchain
 from .host import CHECKOUT, call_bare, entry_name, locked, say
-
-MODULE_SOURCES = ("driver/**/*.[ch]", "driver/Kbuild", "kernel-abi/*.h")
 
 
 def build(*targets: str, install_to: Path | None = None) -> Path:
@@ -33,40 +32,43 @@ def build_transport_tests(*, only_configure: bool = False) -> Path:
         return folder
 
 
-def _mirror_sources(folder: Path) -> bool:
+def _mirror(sources: Iterable[Path], folder: Path) -> bool:
     """Copies what has changed, and returns whether anything has."""
     changed = False
-    for pattern in MODULE_SOURCES:
-        for source in CHECKOUT.glob(pattern):
-            copy = folder / source.relative_to(CHECKOUT)
-            # The last two are left by a build inside the checkout.
-            if (copy.exists() and copy.read_bytes() == source.read_bytes()
-                    or source.name in ("probed.h", "rdma_rove.mod.c")):
-                continue
+    for source in sources:
+        copy = folder / source.relative_to(CHECKOUT)
+        if not copy.exists() or copy.read_bytes() != source.read_bytes():
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, copy)
             changed = True
     return changed
 
 
-def build_module(kernel: str, *options: str,
+def _sources(module: Path) -> list[Path]:
+    """Without the files that a build inside the checkout leaves."""
+    found = [*module.parent.rglob("*.[ch]"), module.with_name("Kbuild"),
+             *CHECKOUT.glob("kernel-abi/*.h")]
+    return [path for path in found
+            if not path.name.endswith((".mod.c", "probed.h"))]
+
+
+def build_module(kernel: str, module: str = "driver/rdma_rove.ko",
                  copy_to: Path | None = None) -> Path:
-    """Builds rdma_rove.ko for a kernel, and returns the build folder."""
+    """Builds a module of the checkout for a kernel, and returns it."""
     headers = images.kernel(kernel) / "headers"
     # The debug kernel is the work of the host's compiler.
     settings = ([] if kernel == "debug"
                 else toolchain.environment(images.KERNELS[kernel]))
-    name = entry_name(f"module-{kernel}", (str(CHECKOUT), str(headers)))
-    with locked(name) as folder:
-        module, done = folder / "driver/rdma_rove.ko", folder / "done"
-        if _mirror_sources(folder) or options or not done.exists():
+    recipe = (str(CHECKOUT), module, str(headers))
+    with locked(entry_name(f"module-{kernel}", recipe)) as folder:
+        built, done = folder / module, folder / "done"
+        if _mirror(_sources(CHECKOUT / module), folder) or not done.exists():
             done.unlink(missing_ok=True)
-            if not module.exists():
-                say(f"building the driver in {folder}")
-            call_bare(*settings, "make", "-C", headers, f"M={module.parent}",
-                      f"-j{os.cpu_count()}", "KCFLAGS=-Werror", *options,
-                      "modules")
+            if not built.exists():
+                say(f"building {built}")
+            call_bare(*settings, "make", "-C", headers, f"M={built.parent}",
+                      f"-j{os.cpu_count()}", "KCFLAGS=-Werror", "modules")
             done.touch()
         if copy_to:
-            shutil.copy(module, copy_to)
-        return module.parent
+            shutil.copy(built, copy_to)
+        return built

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * A kernel client of rove0, for tests/verbs/test-kernel.c. It connects an RC QP
+ * to the program's, and answers a SEND with one request of each kind. A fault
+ * that the program could not see is a kernel warning.
+ */
+#include <linux/module.h>
+#include <rdma/ib_verbs.h>
+
+#include "client.h"
+
+static unsigned int qp_number, peer_number, rkey;
+static unsigned long long address;
+static bool on_srq;
+module_param(qp_number, uint, 0444);
+module_param(peer_number, uint, 0);
+module_param(rkey, uint, 0);
+module_param(address, ullong, 0);
+module_param(on_srq, bool, 0);
+
+struct memory {
+	u8 greeting[CLIENT_GREETING_SIZE];
+	u8 copy[CLIENT_COPY_SIZE];
+	u64 originals[2];
+};
+
+static struct memory *memory;
+static struct ib_pd *pd;
+static struct ib_cq *cq;
+static struct ib_srq *srq;
+static struct ib_qp *qp;
+static int sends_done, receives_flushed;
+
+static struct ib_sge sge_of(void *start, u32 length)
+{
+	return (struct ib_sge){ (uintptr_t)start, length, pd->local_dma_lkey };
+}
+
+static void on_send(struct ib_cq *unused, struct ib_wc *wc)
+{
+	WARN_ON(wc->status || wc->qp != qp);
+	sends_done++;
+}
+
+static struct ib_cqe send_cqe = { .done = on_send };
+
+/* With interrupts off, as the MAD layer posts. */
+static void post(struct ib_send_wr *wr, enum ib_wr_opcode opcode,
+		 struct ib_sge sge, int send_flags)
+{
+	static DEFINE_SPINLOCK(lock);
+	unsigned long flags;
+
+	wr->wr_cqe = &send_cqe;
+	wr->opcode = opcode;
+	wr->sg_list = &sge;
+	wr->num_sge = 1;
+	wr->send_flags = IB_SEND_SIGNALED | IB_SEND_FENCE | send_flags;
+	spin_lock_irqsave(&lock, flags);
+	WARN_ON(ib_post_send(qp, wr, NULL));
+	spin_unlock_irqrestore(&lock, flags);
+	wr->sg_list = NULL;
+}
+
+static void answer(void)
+{
+	const struct ib_sge copy = sge_of(memory->copy, sizeof(memory->copy));
+	struct ib_rdma_wr rdma = { .remote_addr = address, .rkey = rkey };
+	struct ib_atomic_wr atomic = { .remote_addr = address + CLIENT_WORD_AT,
+				       .compare_add = CLIENT_ADDEND,
+				       .swap = CLIENT_SWAP,
+				       .rkey = rkey };
+	struct ib_send_wr send = { .ex.imm_data = htonl(CLIENT_IMMEDIATE) };
+
+	post(&rdma.wr, IB_WR_RDMA_READ, copy, 0);
+	rdma.remote_addr += CLIENT_COPY_SIZE;
+	post(&rdma.wr, IB_WR_RDMA_WRITE, copy, 0);
+	post(&atomic.wr, IB_WR_ATOMIC_FETCH_AND_ADD,
+	     sge_of(&memory->originals[0], sizeof(u64)), 0);
+	post(&atomic.wr, IB_WR_ATOMIC_CMP_AND_SWP,
+	     sge_of(&memory->originals[1], sizeof(u64)), 0);
+	post(&send, IB_WR_SEND,
+	     sge_of(memory->originals, sizeof(memory->originals)), 0);
+	post(&send, IB_WR_SEND_WITH_IMM,
+	     sge_of(memory->greeting, sizeof(memory->greeting)),
+	     IB_SEND_INLINE);
+	memset(memory->greeting, 0, sizeof(memory->greeting));
+}
+
+static void on_receive(struct ib_cq *unused, struct ib_wc *wc)
+{
+	if (wc->status == IB_WC_WR_FLUSH_ERR)
+		receives_flushed++;
+	else if (!WARN_ON(wc->status || wc->byte_len != CLIENT_GREETING_SIZE))
+		answer();
+}
+
+static struct ib_cqe receive_cqe = { .done = on_receive };
+
+static int post_receive(void)
+{
+	struct ib_sge sge = sge_of(memory->greeting, sizeof(memory->greeting));
+	struct ib_recv_wr wr = { .wr_cqe = &receive_cqe,
+				 .sg_list = &sge,
+				 .num_sge = 1 };
+
+	return srq ? ib_post_srq_recv(srq, &wr, NULL) :
+		     ib_post_recv(qp, &wr, NULL);
+}
+
+static int connect_qp(void)
+{
+	static const int masks[] = {
+		[IB_QPS_INIT] = IB_QP_PKEY_INDEX | IB_QP_PORT |
+				IB_QP_ACCESS_FLAGS,
+		[IB_QPS_RTR] = IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN |
+			       IB_QP_RQ_PSN | IB_QP_MAX_DEST_RD_ATOMIC |
+			       IB_QP_MIN_RNR_TIMER,
+		[IB_QPS_RTS] = IB_QP_SQ_PSN | IB_QP_TIMEOUT | IB_QP_RETRY_CNT |
+			       IB_QP_RNR_RETRY | IB_QP_MAX_QP_RD_ATOMIC,
+	};
+	union ib_gid self = { .raw = { [10] = 0xff, 0xff, 192, 0, 2, 1 } };
+	struct ib_qp_attr attr = { .port_num = 1,
+				   .path_mtu = IB_MTU_1024,
+				   .dest_qp_num = peer_number,
+				   .ah_attr.type = RDMA_AH_ATTR_TYPE_ROCE,
+				   .ah_attr.port_num = 1 };
+	int err = 0;
+
+	rdma_ah_set_grh(&attr.ah_attr, &self, 0, 1, 1, 0);
+	while (!err && attr.qp_state++ < IB_QPS_RTS)
+		err = ib_modify_qp(qp, &attr,
+				   IB_QP_STATE | masks[attr.qp_state]);
+	return err;
+}
+
+/* After a warning the guest is of no more use, so nothing is undone. */
+static int add(struct ib_device *device)
+{
+	struct ib_srq_init_attr srq_attr = { .attr = { 2, 1 } };
+	struct ib_qp_init_attr attr = {
+		.qp_type = IB_QPT_RC,
+		.cap = { 8, 4, 1, 1, CLIENT_GREETING_SIZE },
+		.sq_sig_type = IB_SIGNAL_REQ_WR,
+	};
+
+	if (strcmp(dev_name(&device->dev), "rove0") != 0)
+		return -EOPNOTSUPP;
+
+	WARN_ON(!IS_ERR(ib_alloc_pd(device, IB_PD_UNSAFE_GLOBAL_RKEY)));
+	memory = kzalloc(sizeof(*memory), GFP_KERNEL);
+	pd = ib_alloc_pd(device, 0);
+	cq = ib_alloc_cq(device, NULL, 16, 0, IB_POLL_SOFTIRQ);
+	if (WARN_ON(!memory || IS_ERR(pd) || IS_ERR(cq)))
+		return -EIO;
+	srq = on_srq ? ib_create_srq(pd, &srq_attr) : NULL;
+	if (WARN_ON(IS_ERR(srq)))
+		return -EIO;
+
+	attr.send_cq = attr.recv_cq = cq;
+	attr.srq = srq;
+	qp = ib_create_qp(pd, &attr);
+	if (WARN_ON(IS_ERR(qp) || connect_qp() || post_receive() ||
+		    post_receive()))
+		return -EIO;
+	qp_number = qp->qp_num;
+	return 0;
+}
+
+static void remove(struct ib_device *device, void *data)
+{
+	ib_drain_qp(qp);
+	WARN_ON(sends_done != 6 || receives_flushed != !srq);
+
+	ib_destroy_qp(qp);
+	if (srq)
+		ib_destroy_srq(srq);
+	ib_free_cq(cq);
+	ib_dealloc_pd(pd);
+	kfree(memory);
+}
+
+static struct ib_client client = { .name = "client",
+				   .add = add,
+				   .remove = remove };
+
+module_driver(client, ib_register_client, ib_unregister_client);
+MODULE_DESCRIPTION("Tests rove's kernel verbs");
+MODULE_LICENSE("Dual BSD/GPL");

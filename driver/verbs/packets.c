@@ -210,8 +210,7 @@ struct rove_transport *rove_host_lock_peer(struct rove_transport *transport)
 	spin_lock(&peer->engines[ROVE_RESPONDER].lock);
 	if (is_from_peer(&peer->path, &path->source, &path->destination,
 			 path->ifindex)) {
-		/* The transport, which holds it from here, hides that from
-		 * sparse. */
+		/* sparse cannot follow a lock that is only at times kept. */
 		__release(&peer->engines[ROVE_RESPONDER].lock);
 		return &peer->transport;
 	}

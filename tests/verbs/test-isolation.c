@@ -256,14 +256,18 @@ static void wait_for_ever(struct ibv_qp_attr *attr)
 
 TEST(qps_are_destroyed_in_the_middle_of_traffic)
 {
-	for (int round = 0; round < 20; round++) {
+	for (int round = 0; round < 8; round++) {
+		uint32_t length;
+
 		OPEN_PAIR(.tune = wait_for_ever, .memory_size = 1 << 20);
-		for (int i = 0; i < 8; i++) {
-			post_simple(&a, IBV_WR_RDMA_READ, 0, 1 << 20);
+		/* More than the window. The SENDs find no receive. */
+		length = 150 * mtu_bytes(&a);
+		for (int i = 0; i < 4; i++) {
+			post_simple(&a, IBV_WR_RDMA_READ, 0, length);
 			post_simple(&b,
-				    i < round % 8 ? IBV_WR_RDMA_WRITE :
+				    i < round / 2 ? IBV_WR_RDMA_WRITE :
 						    IBV_WR_SEND,
-				    0, 1 << 20);
+				    0, length);
 		}
 		close_end(round % 2 ? &a : &b);
 		close_end(round % 2 ? &b : &a);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Single packets, sound or not, and what the device makes of each. */
+#include <arpa/inet.h>
+
 #include "harness.h"
 #include "raw-peer.h"
 
@@ -312,4 +314,41 @@ TEST(read_needs_its_own_answer_of_the_right_length)
 	answer(READ_ONLY, RAW_PSN, NO_CREDITS, 104);
 	await(a.send_cq, IBV_WC_BAD_RESP_ERR);
 	CHECK(!memchr(a.memory, 0, 200));
+}
+
+/* The core may refuse some of these. The rest must be harmless. */
+TEST(datagrams_to_odd_addresses)
+{
+	static const char *const addresses[] = {
+		"::ffff:224.0.0.1",
+		"::ffff:255.255.255.255",
+		"::ffff:192.0.2.255",
+		"::ffff:0.0.0.0",
+		"::ffff:127.0.0.1",
+		"ff02::1",
+		"ff0e::5",
+		"fe80::5",
+		"::1",
+	};
+	int sent = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++) {
+		struct ibv_ah_attr path;
+		struct request request;
+
+		OPEN_PAIR(.type = IBV_QPT_UD,
+			  .gid_index = strchr(addresses[i], '.') ? GID_IPV4 :
+								   GID_IPV6);
+		path = path_to_peer(&a);
+		CHECK_EQ(inet_pton(AF_INET6, addresses[i], &path.grh.dgid), 1);
+		prepare(&request, &a, IBV_WR_SEND, 0, 8)->wr.ud.ah =
+			ibv_create_ah(a.pd, &path);
+		if (request.wr.wr.ud.ah) {
+			post(&a, &request.wr);
+			await(a.send_cq, IBV_WC_SUCCESS);
+			sent++;
+		}
+		check_transfer(&a, 100);
+	}
+	CHECK(sent >= 4);
 }

@@ -113,7 +113,8 @@ def rove_jobs(kernel, userland, verbs, everything):
     def driver():
         client = shlex.quote(str(build_module(kernel,
                                               "tests/kernel/client.ko")))
-        limits = LIMITS if everything else ""
+        # The debug kernel would take too long, emulated.
+        limits = LIMITS if everything and kernel != "debug" else ""
         return guest(f"ROVE_TEST_CLIENT={client} {verbs} {OWN_LINKS} {limits}",
                      "ip link delete lab0", programs("links"), devices=1)()
     yield "driver", driver

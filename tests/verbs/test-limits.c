@@ -13,6 +13,13 @@ static void open_spare(enum ibv_qp_type type)
 	CHECK_OK(ibv_query_device(a.context, &limits));
 }
 
+/* Now, or the kernel would complain that the link's deletion takes long. */
+static void free_all(void)
+{
+	alarm(300);
+	CHECK_OK(ibv_close_device(a.context));
+}
+
 /* The rig holds a few of each, and so may the kernel's own clients. */
 #define CHECK_LIMIT(type, create, destroy, limit)                    \
 	do {                                                         \
@@ -26,6 +33,7 @@ static void open_spare(enum ibv_qp_type type)
 		CHECK_OK(destroy(last));                             \
 		CHECK(create);                                       \
 		check_transfer(&a, 100);                             \
+		free_all();                                          \
 	} while (0)
 
 TEST(most_pds)

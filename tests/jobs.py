@@ -26,7 +26,7 @@ USUAL_JOBS = {"newest": ("driver", "upstream", "programs"),
 DEBUG_PAIR = ("debug", "trixie")
 # What passes of rdma-core's suite; on rxe, as with the stock provider.
 UPSTREAM_PASSES = {("rove", "sid"): 105, ("rove", "bookworm"): 78,
-                   ("rove", "trixie"): 80,
+                   ("rove", "trixie"): 89,
                    ("rxe", "sid"): 135, ("rxe", "bookworm"): 86}
 
 # The files of tests/verbs, by what they need.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Polling, events and resizing. */
 #include <arpa/inet.h>
-#include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -28,16 +28,18 @@ static void check_delivered(uint64_t first, int count)
 		CHECK_EQ(await(b.recv_cq, IBV_WC_SUCCESS).wr_id, first + i);
 }
 
-static bool take_event(void)
+/* An older rxe sends the event a moment after the completion. */
+static void check_event(bool expected)
 {
+	struct pollfd readable = { .fd = b.channel->fd, .events = POLLIN };
 	struct ibv_cq *cq;
 	void *context;
 
-	CHECK_OK(fcntl(b.channel->fd, F_SETFL, O_NONBLOCK));
-	if (ibv_get_cq_event(b.channel, &cq, &context))
-		return false;
+	CHECK_EQ(poll(&readable, 1, expected ? 30000 : 30), expected);
+	if (!expected)
+		return;
+	CHECK_OK(ibv_get_cq_event(b.channel, &cq, &context));
 	CHECK(cq == b.recv_cq && context == &b);
-	return true;
 }
 
 TEST(poll_takes_no_more_than_asked)
@@ -115,18 +117,18 @@ TEST(one_event_for_each_arming)
 {
 	OPEN_PAIR(.with_channel = true);
 	deliver(0, 1, 0);
-	CHECK(!take_event());
+	check_event(false);
 
 	CHECK_OK(ibv_req_notify_cq(b.recv_cq, 0));
 	deliver(1, 2, 0);
-	CHECK(take_event());
-	CHECK(!take_event());
+	check_event(true);
+	check_event(false);
 
 	CHECK_OK(ibv_req_notify_cq(b.recv_cq, 1));
 	deliver(3, 1, 0);
-	CHECK(!take_event());
+	check_event(false);
 	deliver(4, 1, IBV_SEND_SOLICITED);
-	CHECK(take_event());
+	check_event(true);
 	check_delivered(0, 5);
 }
 
@@ -143,7 +145,7 @@ TEST(destroy_waits_for_the_acknowledgement)
 	OPEN_PAIR(.with_channel = true);
 	CHECK_OK(ibv_req_notify_cq(b.recv_cq, 0));
 	deliver(0, 1, 0);
-	CHECK(take_event());
+	check_event(true);
 	CHECK_OK(ibv_destroy_qp(b.qp));
 
 	CHECK_OK(pthread_create(&thread, NULL, destroy_cq, b.recv_cq));

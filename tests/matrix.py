@@ -59,10 +59,9 @@ def perform(name, job):
     start = time.monotonic()
     counts, notable = judge(name, *job())
     seconds = time.monotonic() - start
-    sys.stdout.write("".join(f"    {line}\n" for line in notable)
-                     + f"{name:<30}{seconds:4.0f} s   {tally(counts)}\n")
+    sys.stdout.write(f"{name:<30}{seconds:4.0f} s   {tally(counts)}\n")
     sys.stdout.flush()
-    return counts
+    return counts, notable
 
 
 def main(everything, wanted):
@@ -83,9 +82,15 @@ def main(everything, wanted):
     print(f"{len(jobs)} jobs, {at_once} at a time", flush=True)
     pool = concurrent.futures.ThreadPoolExecutor(at_once)
     try:
-        total = sum(pool.map(perform, jobs, jobs.values()),
-                    collections.Counter())
+        results = dict(zip(jobs, pool.map(perform, jobs, jobs.values())))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+    # Last, where a log that is cut short still has it.
+    total = collections.Counter()
+    for name, (counts, notable) in results.items():
+        total += counts
+        if notable:
+            print(f"\n{name}:", *notable, sep="\n    ")
     print(tally(total))
     return 1 if total["FAIL"] else 0

@@ -44,17 +44,19 @@ def listens_on_rdma_cm(pid):
 def counters():
     """Those that are not zero, to explain a failure."""
     paths = Path("/sys/class/infiniband").glob("*/ports/1/hw_counters/*")
-    return "".join(f"{path.parts[4]} {path.name} {text}" for path in paths
-                   if (text := path.read_text()) != "0\n")
+    return ", ".join(f"{path.parts[4]} {path.name} {value}" for path in paths
+                     if (value := int(path.read_text())))
 
 
-def describe_hung(process):
-    where = ""
-    if process.poll() is None:
+def finish(process, patience):
+    """Returns the output, and where the process was if it had to be killed."""
+    try:
+        return process.communicate(timeout=patience)[0]
+    except subprocess.TimeoutExpired:
         where = "".join(Path(f"/proc/{process.pid}/{name}").read_text()
                         for name in ("syscall", "stack"))
         process.kill()
-    return f"{process.args}: {where}{process.communicate()[0]}"
+        return f"{process.communicate()[0]}hung in {where}"
 
 
 class Conversations:
@@ -76,12 +78,10 @@ class Conversations:
         ends.insert(0, self.client.start(client))
         output = ""
         for end in ends:
-            try:
-                output += end.communicate(timeout=PATIENCE)[0]
-            except subprocess.TimeoutExpired:
-                self.fail("".join(map(describe_hung, ends)) + counters())
-            if end.returncode:
-                self.fail(output + counters())
+            output += finish(end, 5 if ends[0].returncode else PATIENCE)
+            output += f"{end.args[0]} ended with status {end.returncode}\n"
+        if any(end.returncode for end in ends):
+            self.fail(f"{counters()}\n{output}")
         return output
 
     def pingpong(self, kind, options="", gid=1):

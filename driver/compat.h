@@ -12,6 +12,10 @@
 #error "rdma_rove needs a kernel with the RDMA core, and without HIGHMEM"
 #endif
 
+#ifndef CONFIG_INFINIBAND_ON_DEMAND_PAGING
+#error "rdma_rove needs a kernel with CONFIG_INFINIBAND_ON_DEMAND_PAGING"
+#endif
+
 #ifdef ROVE_HAS_CQ_BUNDLE
 #define rove_cq_call uverbs_attr_bundle
 #define rove_cq_udata(call) ((call) ? &(call)->driver_udata : NULL)
@@ -62,6 +66,13 @@ static inline void rove_ignore_port_event(struct ib_device *device,
 #define rove_tunnel_release(socket) udp_tunnel_sock_release((socket)->sk)
 #else
 #define rove_tunnel_release udp_tunnel_sock_release
+#endif
+
+#ifdef ROVE_HAS_GUP_WITHOUT_VMAS
+#define rove_get_user_pages_remote get_user_pages_remote
+#else
+#define rove_get_user_pages_remote(mm, start, count, flags, pages, locked) \
+	get_user_pages_remote(mm, start, count, flags, pages, NULL, locked)
 #endif
 
 #ifndef ROVE_HAS_HRTIMER_SETUP

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <linux/module.h>
 
+#include "memory/job.h"
 #include "verbs/qp.h"
 
 static int __init rove_init(void)
@@ -9,9 +10,12 @@ static int __init rove_init(void)
 
 	if (err)
 		return err;
-	err = rove_init_sockets();
+	err = rove_init_jobs();
 	if (err)
 		goto exit_engines;
+	err = rove_init_sockets();
+	if (err)
+		goto exit_jobs;
 	err = rove_init_links();
 	if (err)
 		goto exit_sockets;
@@ -19,6 +23,8 @@ static int __init rove_init(void)
 
 exit_sockets:
 	rove_exit_sockets();
+exit_jobs:
+	rove_exit_jobs();
 exit_engines:
 	rove_exit_engines();
 	return err;
@@ -28,6 +34,7 @@ static void __exit rove_exit(void)
 {
 	rove_exit_links();
 	rove_exit_sockets();
+	rove_exit_jobs();
 	rove_exit_engines();
 }
 

@@ -4,6 +4,7 @@
  * version number would not tell. Kbuild tries each section, for compat.h.
  */
 #include <linux/hrtimer.h>
+#include <linux/mm.h>
 #include <net/udp_tunnel.h>
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
@@ -34,6 +35,9 @@ void probe(struct ib_device_ops *ops, struct uverbs_attr_bundle *attrs,
 #endif
 #ifdef PROBE_TUNNEL_RELEASE_SK
 	udp_tunnel_sock_release(sk);
+#endif
+#ifdef PROBE_GUP_WITHOUT_VMAS
+	get_user_pages_remote(NULL, 0, 0, 0, NULL, NULL);
 #endif
 #ifdef PROBE_HRTIMER_SETUP
 	hrtimer_setup(NULL, NULL, 0, 0);

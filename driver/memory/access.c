@@ -1,68 +1,125 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "access.h"
 
+#include "barrier.h"
+
 /* Programs wait for a message by polling its last byte or word. */
 #define TAIL_SIZE 8
 
-static bool allows(const struct rove_region *region,
-		   const struct rove_cursor *cursor, u64 address, u32 length)
+static bool writes(const struct rove_cursor *cursor)
 {
-	const u64 offset = address - region->iova;
+	return cursor->access & ROVE_WRITING_ACCESS;
+}
 
-	return region->pd == cursor->pd &&
-	       (region->access & cursor->access) == cursor->access &&
-	       offset < region->length && length <= region->length - offset;
+/* sparse cannot follow a lock that is only at times kept. */
+static void lock_window(struct rove_cursor *cursor, struct rove_window *window)
+{
+	spin_lock(&window->lock);
+	__release(&window->lock);
+	cursor->locked_window = window;
+}
+
+static void unlock_window(struct rove_cursor *cursor)
+{
+	struct rove_window *window = cursor->locked_window;
+
+	if (likely(!window))
+		return;
+	cursor->locked_window = NULL;
+	__acquire(&window->lock);
+	spin_unlock(&window->lock);
+}
+
+/* Moves to an address, and returns how many bytes the key opens from there. */
+static u64 seek(struct rove_cursor *cursor, u32 value, u64 address)
+{
+	struct rove_key *key = rove_find_key(cursor->qp->keys, value);
+
+	unlock_window(cursor);
+	if (!key || key->pd != cursor->qp->pd)
+		return 0;
+
+	if (likely(!key->is_window)) {
+		cursor->region = rove_region_of(key);
+	} else if (cursor->access & ROVE_REMOTE_ACCESS) {
+		lock_window(cursor, rove_window_of(key));
+		if (!rove_window_serves(cursor->locked_window, cursor->qp))
+			return 0;
+		cursor->region = cursor->locked_window->region;
+	} else {
+		return 0;
+	}
+	cursor->position = rove_key_position(key, address);
+	return key->value == value ?
+		       rove_key_room(key, cursor->access, address) :
+		       0;
 }
 
 /* Moves to the next entry with bytes in it, and takes up to `wanted`. */
-static bool open_entry(struct rove_cursor *cursor, u32 wanted)
+static u64 next_entry(struct rove_cursor *cursor, u32 wanted)
 {
-	rove_release_cursor(cursor);
-
 	while (cursor->count) {
 		const struct ib_uverbs_sge *entry = cursor->list++;
 		const u32 length = READ_ONCE(entry->length);
-		struct rove_region *region;
-		u64 address;
+		const u32 skip = cursor->skip;
 
 		cursor->count--;
-		if (cursor->skip >= length) {
-			cursor->skip -= length;
-			continue;
+		cursor->skip -= min(skip, length);
+		if (skip < length) {
+			cursor->left = min(length - skip, wanted);
+			return seek(cursor, READ_ONCE(entry->lkey),
+				    READ_ONCE(entry->addr) + skip);
 		}
-		address = READ_ONCE(entry->addr) + cursor->skip;
-		cursor->left = min(length - cursor->skip, wanted);
-		cursor->skip = 0;
-
-		region = rove_get_region(cursor->keys, READ_ONCE(entry->lkey));
-		cursor->region = region;
-		if (!region || !allows(region, cursor, address, cursor->left))
-			break;
-		cursor->position = address - region->iova + region->page_offset;
-		return true;
 	}
+	return 0;
+}
+
+static bool open_entry(struct rove_cursor *cursor, u32 wanted)
+{
+	const u64 room = next_entry(cursor, wanted);
+
+	if (likely(room && room >= cursor->left))
+		return true;
 	cursor->err = -EACCES;
 	return false;
+}
+
+static u8 *find_page(struct rove_cursor *cursor)
+{
+	const struct rove_region *region = cursor->region;
+	const u64 page = cursor->position >> PAGE_SHIFT;
+	u8 *bytes;
+
+	if (region->pages)
+		return region->pages[page];
+
+	bytes = rove_find_page(region->pager, page, writes(cursor));
+	if (unlikely(!bytes)) {
+		cursor->err = -EAGAIN;
+		cursor->miss = (struct rove_miss){ region->pager, page,
+						   writes(cursor) };
+	}
+	return bytes;
 }
 
 /* Makes `run` nonzero. `wanted` is all that the access has yet to pass. */
 static bool refill(struct rove_cursor *cursor, u32 wanted)
 {
-	u64 position;
-
 	if (cursor->run)
 		return true;
 	if (!cursor->left && !open_entry(cursor, wanted))
 		return false;
 
-	position = cursor->position;
-	if (cursor->region->pages) {
-		cursor->at = cursor->region->pages[position >> PAGE_SHIFT] +
-			     offset_in_page(position);
-		cursor->run = min_t(u32, cursor->left,
-				    PAGE_SIZE - offset_in_page(position));
+	if (cursor->region->pages || cursor->region->pager) {
+		const u32 offset = offset_in_page(cursor->position);
+		u8 *page = find_page(cursor);
+
+		if (!page)
+			return false;
+		cursor->at = page + offset;
+		cursor->run = min_t(u32, cursor->left, PAGE_SIZE - offset);
 	} else {
-		cursor->at = (u8 *)(uintptr_t)position;
+		cursor->at = (u8 *)(uintptr_t)cursor->position;
 		cursor->run = cursor->left;
 	}
 	cursor->position += cursor->run;
@@ -76,17 +133,44 @@ static void pass(struct rove_cursor *cursor, u32 length)
 	cursor->run -= length;
 }
 
+static void finish(struct rove_cursor *cursor)
+{
+	unlock_window(cursor);
+	rove_end_access();
+}
+
+void rove_check_rights(struct rove_cursor *cursor, u32 length)
+{
+	length -= cursor->run;
+	rove_begin_access();
+	while (length && open_entry(cursor, length))
+		length -= cursor->left;
+	finish(cursor);
+}
+
+static bool has_entry_pages(struct rove_cursor *cursor)
+{
+	while (cursor->left && refill(cursor, cursor->left))
+		pass(cursor, cursor->run);
+	return !cursor->err;
+}
+
 void rove_check_memory(struct rove_cursor *cursor, u32 length)
 {
 	length -= cursor->run;
-	while (length && open_entry(cursor, length))
+	rove_begin_access();
+	while (length && open_entry(cursor, length)) {
 		length -= cursor->left;
-	rove_release_cursor(cursor);
+		if (cursor->region->pager && !has_entry_pages(cursor))
+			break;
+	}
+	finish(cursor);
 }
 
 void rove_copy_memory(struct rove_cursor *target, struct rove_cursor *source,
 		      u32 length)
 {
+	rove_begin_access();
 	while (length && refill(source, length) && refill(target, length)) {
 		u32 step = min(source->run, target->run);
 
@@ -99,8 +183,8 @@ void rove_copy_memory(struct rove_cursor *target, struct rove_cursor *source,
 		pass(source, step);
 		length -= step;
 	}
-	rove_release_cursor(target);
-	rove_release_cursor(source);
+	unlock_window(source);
+	finish(target);
 }
 
 u64 rove_update_word(struct rove_cursor *cursor, u64 operand,
@@ -108,10 +192,11 @@ u64 rove_update_word(struct rove_cursor *cursor, u64 operand,
 {
 	u64 original = 0;
 
+	rove_begin_access();
 	if (refill(cursor, sizeof(u64))) {
 		atomic64_t *word = (atomic64_t *)cursor->at;
 
-		/* A zero-based region can put an even address off a word. */
+		/* A zero-based key can put an even address off a word. */
 		if (!IS_ALIGNED((uintptr_t)word, sizeof(u64)))
 			cursor->err = -EACCES;
 		else if (compare)
@@ -119,6 +204,25 @@ u64 rove_update_word(struct rove_cursor *cursor, u64 operand,
 		else
 			original = atomic64_fetch_add(operand, word);
 	}
-	rove_release_cursor(cursor);
+	finish(cursor);
 	return original;
+}
+
+/* An entry that overruns its key is refused only when its turn comes. */
+u32 rove_get_spans(struct rove_cursor *cursor, u32 length,
+		   struct rove_span *spans)
+{
+	u32 count = 0;
+	u64 room;
+
+	rove_begin_access();
+	while (length && (room = next_entry(cursor, length))) {
+		if (cursor->region->pager)
+			spans[count++] = rove_get_span(
+				cursor->region->pager, cursor->position,
+				min_t(u64, cursor->left, room), writes(cursor));
+		length -= cursor->left;
+	}
+	finish(cursor);
+	return count;
 }

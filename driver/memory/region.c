@@ -1,53 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "region.h"
 
-#include <linux/random.h>
 #include <rdma/ib_umem.h>
 
 #include "../compat.h"
+#include "barrier.h"
+#include "pager.h"
 
-#define TAG_BITS 8
+static struct rove_region *to_rove_region(struct ib_mr *mr)
+{
+	return container_of(mr, struct rove_region, ib);
+}
 
-#define REMOTE_ACCESS                                     \
-	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | \
-	 IB_ACCESS_REMOTE_ATOMIC)
-
-static struct rove_region *alloc_region(struct rove_table *keys,
-					struct ib_pd *pd, int access)
+static struct rove_region *alloc_region(struct ib_pd *pd, int access, u64 iova,
+					u64 length)
 {
 	struct rove_region *region =
 		kzalloc(sizeof(*region), GFP_KERNEL_ACCOUNT);
 
-	if (!region)
-		return NULL;
-	region->keys = keys;
-	region->pd = pd;
-	region->access = access;
-	init_completion(&region->unused);
+	if (region)
+		region->key = (struct rove_key){ .pd = pd,
+						 .access = access,
+						 .iova = iova,
+						 .length = length };
 	return region;
 }
 
-static void free_region(struct rove_region *region)
+static struct ib_mr *discard(struct rove_region *region, int err)
 {
+	if (region->pager)
+		rove_close_pager(region->pager);
 	kvfree(region->pages);
 	ib_umem_release(region->umem);
 	kfree_rcu(region, rcu);
+	return ERR_PTR(err);
 }
 
-/* The region is found before it has its key, but cannot be got until then. */
-static struct ib_mr *publish(struct rove_region *region)
+static struct ib_mr *publish(struct rove_keys *keys, struct rove_region *region)
 {
-	int err = rove_add_entry(region->keys, &region->entry);
+	int err = rove_add_key(keys, &region->key);
 
-	if (err) {
-		free_region(region);
-		return ERR_PTR(err);
-	}
-	region->key = region->entry.number << TAG_BITS | (u8)get_random_u32();
-	region->ib.lkey = region->ib.rkey = region->key;
-	/* Pairs with the barrier in rove_get_region(). */
-	smp_wmb();
-	refcount_set(&region->users, 1);
+	if (err)
+		return discard(region, err);
+	region->ib.lkey = region->ib.rkey = region->key.value;
 	return &region->ib;
 }
 
@@ -58,7 +53,8 @@ static int pin(struct rove_region *region, struct ib_device *device, u64 start)
 	size_t i = 0;
 
 	/* This charges the pages to RLIMIT_MEMLOCK. */
-	umem = ib_umem_get_va(device, start, region->length, region->access);
+	umem = ib_umem_get_va(device, start, region->key.length,
+			      region->key.access);
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
 	region->umem = umem;
@@ -69,12 +65,31 @@ static int pin(struct rove_region *region, struct ib_device *device, u64 start)
 		return -ENOMEM;
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
 		region->pages[i++] = page_address(sg_page_iter_page(&iter));
-	region->page_offset = offset_in_page(start);
 	return 0;
 }
 
-struct ib_mr *rove_pin_region(struct rove_table *keys, struct ib_pd *pd,
-			      u64 start, u64 length, u64 iova, int access)
+static int page_on_demand(struct rove_region *region, u64 start)
+{
+	const struct rove_key *key = &region->key;
+	const bool is_implicit = key->length == U64_MAX;
+	struct rove_pager *pager;
+
+	if (is_implicit &&
+	    (start || key->iova || key->access & IB_ACCESS_HUGETLB))
+		return -EINVAL;
+	if (!is_implicit &&
+	    (start + key->length < start || start + key->length > ULONG_MAX))
+		return -EINVAL;
+
+	pager = rove_open_pager(start, key->length);
+	if (IS_ERR(pager))
+		return PTR_ERR(pager);
+	region->pager = pager;
+	return 0;
+}
+
+struct ib_mr *rove_user_region(struct rove_keys *keys, struct ib_pd *pd,
+			       u64 start, u64 length, u64 iova, int access)
 {
 	struct rove_region *region;
 	int err;
@@ -84,68 +99,68 @@ struct ib_mr *rove_pin_region(struct rove_table *keys, struct ib_pd *pd,
 	if (!length || iova + length - 1 < iova)
 		return ERR_PTR(-EINVAL);
 
-	region = alloc_region(keys, pd, access);
+	region = alloc_region(pd, access, iova, length);
 	if (!region)
 		return ERR_PTR(-ENOMEM);
-	region->iova = iova;
-	region->length = length;
+	region->key.position = offset_in_page(start);
 
-	err = pin(region, pd->device, start);
-	if (err) {
-		free_region(region);
-		return ERR_PTR(err);
-	}
-	return publish(region);
+	if (access & IB_ACCESS_ON_DEMAND)
+		err = page_on_demand(region, start);
+	else
+		err = pin(region, pd->device, start);
+	return err ? discard(region, err) : publish(keys, region);
 }
 
-struct ib_mr *rove_kernel_region(struct rove_table *keys, struct ib_pd *pd,
+struct ib_mr *rove_kernel_region(struct rove_keys *keys, struct ib_pd *pd,
 				 int access)
 {
 	struct rove_region *region;
 
 	/* A peer could name any address of the kernel's, or none. */
-	if (access & REMOTE_ACCESS)
+	if (access & (ROVE_REMOTE_ACCESS | IB_ACCESS_MW_BIND))
 		return ERR_PTR(-EOPNOTSUPP);
 
-	region = alloc_region(keys, pd, access);
-	if (!region)
-		return ERR_PTR(-ENOMEM);
-	region->length = U64_MAX;
-	return publish(region);
+	region = alloc_region(pd, access, 0, U64_MAX);
+	return region ? publish(keys, region) : ERR_PTR(-ENOMEM);
 }
 
 int rove_dereg_mr(struct ib_mr *mr, struct ib_udata *udata)
 {
-	struct rove_region *region = container_of(mr, struct rove_region, ib);
+	struct rove_region *region = to_rove_region(mr);
 
-	rove_remove_entry(region->keys, &region->entry);
-	rove_put_region(region);
-	wait_for_completion(&region->unused);
-	free_region(region);
+	if (atomic_cmpxchg(&region->windows, 0, -1))
+		return -EBUSY;
+	rove_remove_key(&region->key);
+	rove_await_accesses();
+	discard(region, 0);
 	return 0;
 }
 
-struct rove_region *rove_get_region(struct rove_table *keys, u32 key)
+int rove_fill_stat_mr_entry(struct sk_buff *message, struct ib_mr *mr)
 {
-	struct rove_entry *entry = rove_find_entry(keys, key >> TAG_BITS);
-	struct rove_region *region;
+	static const char *const names[ROVE_PAGER_COUNTERS] = {
+		[ROVE_FAULTED_PAGES] = "page_faults",
+		[ROVE_FAULTS] = "page_faults_handled",
+		[ROVE_INVALIDATED_PAGES] = "page_invalidations",
+		[ROVE_INVALIDATIONS] = "page_invalidations_handled",
+		[ROVE_PREFETCHED_PAGES] = "page_prefetch",
+	};
+	const struct rove_pager *pager = to_rove_region(mr)->pager;
+	struct nlattr *table;
+	int i;
 
-	if (!entry)
-		return NULL;
-	region = container_of(entry, struct rove_region, entry);
-	if (!refcount_inc_not_zero(&region->users))
-		return NULL;
+	if (!pager)
+		return 0;
 
-	/* Pairs with the barrier in publish(). */
-	smp_acquire__after_ctrl_dep();
-	if (region->key == key)
-		return region;
-	rove_put_region(region);
-	return NULL;
-}
-
-void rove_put_region(struct rove_region *region)
-{
-	if (refcount_dec_and_test(&region->users))
-		complete(&region->unused);
+	/* On failure, the core cancels the whole entry. */
+	table = nla_nest_start(message, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
+	if (!table)
+		return -EMSGSIZE;
+	for (i = 0; i < ROVE_PAGER_COUNTERS; i++)
+		if (rdma_nl_stat_hwcounter_entry(
+			    message, names[i],
+			    atomic64_read(&pager->counters[i])))
+			return -EMSGSIZE;
+	nla_nest_end(message, table);
+	return 0;
 }

@@ -1,45 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/*
- * Memory regions. A key is the region's random number in the device's table,
- * above a random byte.
- */
 #ifndef ROVE_REGION_H
 #define ROVE_REGION_H
 
-#include <rdma/ib_verbs.h>
+#include "key.h"
 
-#include "../table.h"
-
+/* With neither pages nor a pager, it is the kernel's: addresses are pointers. */
 struct rove_region {
-	struct rove_entry entry;
-	u32 key;
-	u32 access;
-	const struct ib_pd *pd;
-	u64 iova;
-	u64 length;
-	/* NULL in a kernel client's region, whose addresses are pointers. */
+	struct rove_key key;
 	void **pages;
-	/* Of `iova`, in the first page. */
-	u32 page_offset;
+	struct rove_pager *pager;
 
-	/* The registration, and each access that is under way. */
-	refcount_t users;
-	struct completion unused;
-	struct rove_table *keys;
+	/* Those bound to it, or -1 once it is being deregistered. */
+	atomic_t windows;
 	struct ib_umem *umem;
 	struct rcu_head rcu;
 	struct ib_mr ib;
 };
 
-struct ib_mr *rove_pin_region(struct rove_table *keys, struct ib_pd *pd,
-			      u64 start, u64 length, u64 iova, int access);
-struct ib_mr *rove_kernel_region(struct rove_table *keys, struct ib_pd *pd,
+static inline struct rove_region *rove_region_of(struct rove_key *key)
+{
+	return container_of(key, struct rove_region, key);
+}
+
+struct ib_mr *rove_user_region(struct rove_keys *keys, struct ib_pd *pd,
+			       u64 start, u64 length, u64 iova, int access);
+struct ib_mr *rove_kernel_region(struct rove_keys *keys, struct ib_pd *pd,
 				 int access);
 /* When this returns, no access to the region is left. */
 int rove_dereg_mr(struct ib_mr *mr, struct ib_udata *udata);
-
-/* Under RCU, which must last until the put. Checks nothing but the key. */
-struct rove_region *rove_get_region(struct rove_table *keys, u32 key);
-void rove_put_region(struct rove_region *region);
+int rove_fill_stat_mr_entry(struct sk_buff *message, struct ib_mr *mr);
 
 #endif

@@ -106,8 +106,11 @@ void rove_imagine_origin(const struct rove_path *path,
 /* input.c */
 int rove_receive_skb(struct sock *sk, struct sk_buff *skb);
 
-/* The layer above provides these two. Both run under RCU. */
-void rove_deliver(struct rove_port *port, const struct rove_arrival *arrival,
+/*
+ * The layer above provides these two. Both run under RCU. A delivery fails only
+ * if its payload is still in a sender's memory, and cannot be read.
+ */
+bool rove_deliver(struct rove_port *port, const struct rove_arrival *arrival,
 		  const struct rove_packet *packet);
 void rove_count_on_netdev(struct net_device *netdev, enum rove_counter counter);
 

@@ -32,7 +32,8 @@ void rove_retire(struct rove_transport *qp)
 			rove_request_at(requester, requester->ring.index);
 
 		if (likely(!request->status)) {
-			if (rove_before(requester->unacked,
+			if (request->traits & ROVE_LOCAL ||
+			    rove_before(requester->unacked,
 					rove_end_psn(request)))
 				return;
 		} else if (qp->service == ROVE_RC) {

@@ -7,6 +7,7 @@
 	X(SENT_PACKETS, sent_packets)                     \
 	X(RECEIVED_PACKETS, received_packets)             \
 	X(DIRECT_TRANSFERS, direct_transfers)             \
+	X(HELD_PACKETS, held_packets)                     \
 	X(ACK_TIMEOUTS, ack_timeouts)                     \
 	X(LOSSES_REPORTED, losses_reported)               \
 	X(RNR_NAKS_SENT, rnr_naks_sent)                   \
@@ -32,6 +33,8 @@
 	X(DROP_OUT_OF_SEQUENCE, drop_out_of_sequence)     \
 	X(DROP_STALE_RESPONSE, drop_stale_response)       \
 	X(DROP_NO_RECEIVE, drop_no_receive)               \
+	X(DROP_SLOW_FAULT, drop_slow_fault)               \
+	X(DROP_BACKLOG_FULL, drop_backlog_full)           \
 	X(DROP_NO_MEMORY, drop_no_memory)                 \
 	X(UNSENT_NO_ROUTE, unsent_no_route)               \
 	X(UNSENT_TOO_BIG, unsent_too_big)                 \

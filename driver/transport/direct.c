@@ -15,7 +15,7 @@ static bool is_in_step(const struct rove_transport *qp,
 	const struct rove_responder *responder = &peer->responder;
 
 	if (!responder->is_open || rove_has_failed(peer) ||
-	    peer->service != qp->service)
+	    responder->backlog.first || peer->service != qp->service)
 		return false;
 	return qp->service == ROVE_UC ||
 	       (peer->peer_number == qp->number &&
@@ -29,6 +29,7 @@ static enum rove_result exchange(struct rove_transport *qp,
 				 struct rove_packet *packet)
 {
 	struct rove_packet response;
+	enum rove_verdict verdict;
 	enum rove_result result;
 
 	rove_next_packet(qp, ROVE_BURST, packet);
@@ -39,9 +40,16 @@ static enum rove_result exchange(struct rove_transport *qp,
 	result = rove_check_next(qp, packet);
 	if (result != ROVE_DONE)
 		return result;
+	verdict = rove_respond(peer, packet);
 	/* The memory has gone since then. The next attempt finds out how. */
-	if (!rove_respond(peer, packet))
+	if (verdict == ROVE_NOT_SENT)
 		return ROVE_DONE;
+	/* Our queue is the peer's backlog. */
+	if (verdict == ROVE_MISSED) {
+		rove_host_wake_at(qp, ROVE_REQUESTER,
+				  peer->responder.patience_ends);
+		return ROVE_TARGET_MISSED;
+	}
 
 	rove_host_count(qp, ROVE_DIRECT_TRANSFERS);
 	rove_packet_sent(qp, packet);

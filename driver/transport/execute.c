@@ -8,7 +8,7 @@ static enum rove_verdict verdict_on(enum rove_result result)
 	case ROVE_DONE:
 		return ROVE_EXECUTED;
 	case ROVE_TARGET_MISSED:
-		return ROVE_NOT_READY;
+		return ROVE_MISSED;
 	case ROVE_TARGET_DENIED:
 		return ROVE_FORBIDDEN;
 	default:
@@ -21,7 +21,7 @@ static bool is_forbidden(struct rove_transport *qp, enum rove_use use,
 {
 	const struct rove_buffer buffer = rove_list(qp, use, range, 1, 0);
 
-	return rove_host_check(&buffer, range->length) == ROVE_SOURCE_DENIED;
+	return !rove_host_allows(&buffer, range->length);
 }
 
 static enum rove_verdict receive_at(struct rove_transport *qp, u32 offset,
@@ -49,6 +49,17 @@ static enum rove_verdict receive_at(struct rove_transport *qp, u32 offset,
 	return verdict_on(result);
 }
 
+static enum rove_verdict invalidate(struct rove_transport *qp, u32 key)
+{
+	/* An earlier READ may still need the key. */
+	if (qp->responder.answering != qp->responder.answered)
+		return ROVE_MISSED;
+	if (rove_host_invalidate(qp, ROVE_RESPONDER, key))
+		return ROVE_EXECUTED;
+	rove_fail_receive(qp, ROVE_LOC_ACCESS_ERR);
+	return ROVE_FORBIDDEN;
+}
+
 static enum rove_verdict take_send(struct rove_transport *qp,
 				   const struct rove_packet *packet, u32 offset)
 {
@@ -56,15 +67,13 @@ static enum rove_verdict take_send(struct rove_transport *qp,
 	struct rove_buffer grh;
 
 	if (!rove_claim_receive(qp))
-		return ROVE_NOT_READY;
-	/* Only a window's key could be invalidated, and we have none. */
-	if (packet->traits & ROVE_INVALIDATE) {
-		rove_fail_receive(qp, ROVE_LOC_ACCESS_ERR);
-		return ROVE_FORBIDDEN;
-	}
-
+		return ROVE_NO_RECEIVE;
 	verdict = receive_at(qp, offset, &packet->payload, packet->length);
-	if (verdict != ROVE_EXECUTED || qp->service != ROVE_UD)
+	if (verdict != ROVE_EXECUTED)
+		return verdict;
+	if (packet->traits & ROVE_INVALIDATE)
+		return invalidate(qp, packet->invalidate_key);
+	if (qp->service != ROVE_UD)
 		return verdict;
 	grh = rove_bytes(packet->origin->grh);
 	return receive_at(qp, 0, &grh, ROVE_GRH_SIZE);
@@ -92,7 +101,7 @@ static enum rove_verdict take_write(struct rove_transport *qp,
 	    is_forbidden(qp, ROVE_USE_REMOTE_WRITE, range))
 		return ROVE_FORBIDDEN;
 	if (packet->traits & ROVE_IMMEDIATE && !rove_claim_receive(qp))
-		return ROVE_NOT_READY;
+		return ROVE_NO_RECEIVE;
 
 	result = rove_host_copy(&target, &packet->payload, packet->length);
 	if (result == ROVE_TARGET_DENIED && packet->traits & ROVE_IMMEDIATE &&
@@ -145,30 +154,48 @@ static enum rove_verdict take_data(struct rove_transport *qp,
 	return ROVE_EXECUTED;
 }
 
+/* Once the answer has begun, no NAK can make the peer wait. So we wait now. */
+static enum rove_verdict admit_read(struct rove_transport *qp,
+				    const struct ib_uverbs_sge *range)
+{
+	const struct rove_buffer source =
+		rove_list(qp, ROVE_USE_REMOTE_READ, range, 1, 0);
+	const u32 first_burst = rove_bytes_in(qp, ROVE_BURST, 0, range->length);
+	enum rove_result result;
+
+	if (range->length > ROVE_MAX_MESSAGE)
+		return ROVE_INVALID;
+	if (range->length > first_burst &&
+	    is_forbidden(qp, ROVE_USE_REMOTE_READ, range))
+		return ROVE_FORBIDDEN;
+
+	result = rove_host_check(&source, first_burst);
+	if (result == ROVE_SOURCE_MISSED)
+		return ROVE_MISSED;
+	return result == ROVE_DONE ? ROVE_EXECUTED : ROVE_FORBIDDEN;
+}
+
 static enum rove_verdict take_fetch(struct rove_transport *qp,
 				    const struct rove_packet *packet)
 {
 	const struct ib_uverbs_sge *range = &packet->remote;
 	const struct rove_buffer target =
 		rove_list(qp, ROVE_USE_REMOTE_ATOMIC, range, 1, 0);
-	enum rove_result result;
+	enum rove_verdict verdict;
 	u64 original = 0;
 
 	if (!rove_can_answer(&qp->responder))
 		return ROVE_INVALID;
 
-	if (packet->traits & ROVE_READ) {
-		if (range->length > ROVE_MAX_MESSAGE)
-			return ROVE_INVALID;
-		if (is_forbidden(qp, ROVE_USE_REMOTE_READ, range))
-			return ROVE_FORBIDDEN;
-	} else {
-		if (range->addr % ROVE_ATOMIC_SIZE)
-			return ROVE_INVALID;
-		result = rove_host_atomic(&target, packet, &original);
-		if (result != ROVE_DONE)
-			return verdict_on(result);
-	}
+	if (packet->traits & ROVE_READ)
+		verdict = admit_read(qp, range);
+	else if (range->addr % ROVE_ATOMIC_SIZE)
+		verdict = ROVE_INVALID;
+	else
+		verdict = verdict_on(
+			rove_host_atomic(&target, packet, &original));
+	if (verdict != ROVE_EXECUTED)
+		return verdict;
 
 	qp->responder.msn++;
 	qp->responder.expected_psn += rove_owe_answer(qp, packet, original);

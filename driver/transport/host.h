@@ -15,8 +15,10 @@ enum rove_side {
 
 /*
  * An access misses if it is allowed but the memory is not there yet. The host
- * then fetches it, and wakes the buffer's owner. A copy that ends otherwise
- * than in ROVE_DONE may have moved some of the bytes.
+ * then fetches it, and wakes the buffer's owner. With a responder, it wakes the
+ * requester that last locked it as its peer. If the memory cannot be had, the
+ * next attempt is denied. A copy that ends otherwise than in ROVE_DONE may have
+ * moved some of the bytes.
  */
 enum rove_result {
 	ROVE_DONE,
@@ -49,7 +51,9 @@ struct rove_completion {
 
 struct rove_receive;
 
-/* Judges an access without making it, and names the buffer the source. */
+/* Whether the keys allow it. The memory may still be absent. */
+bool rove_host_allows(const struct rove_buffer *buffer, u32 length);
+/* Judges an access of up to a burst, and names the buffer the source. */
 enum rove_result rove_host_check(const struct rove_buffer *buffer, u32 length);
 /* The last bytes become visible last, since programs poll for them. */
 enum rove_result rove_host_copy(const struct rove_buffer *target,
@@ -59,6 +63,16 @@ enum rove_result rove_host_atomic(const struct rove_buffer *target,
 				  const struct rove_packet *request,
 				  u64 *original);
 u32 rove_host_crc32(u32 crc, const u8 *bytes, u32 size);
+
+/* Both return false if they refuse. No access outlasts a change. */
+bool rove_host_bind(struct rove_transport *qp,
+		    const struct rove_bind_target *bind);
+bool rove_host_invalidate(struct rove_transport *qp, enum rove_side side,
+			  u32 key);
+
+/* For the responder's backlog. Returns NULL if there is no room. */
+void *rove_host_allocate(struct rove_transport *qp, u32 size);
+void rove_host_free(struct rove_transport *qp, void *memory, u32 size);
 
 /* A packet that is lost on the way counts as done. */
 enum rove_result rove_host_transmit(struct rove_transport *qp,

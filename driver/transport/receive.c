@@ -72,6 +72,10 @@ bool rove_finish_receive(struct rove_transport *qp,
 		wc->wc_flags |= ROVE_WC_WITH_IMMEDIATE;
 		wc->ex.imm_data = last->immediate;
 	}
+	if (last->traits & ROVE_INVALIDATE) {
+		wc->wc_flags |= ROVE_WC_WITH_INVALIDATE;
+		wc->ex.invalidate_rkey = last->invalidate_key;
+	}
 	if (qp->service == ROVE_UD) {
 		wc->wc_flags |= ROVE_WC_WITH_GRH;
 		wc->src_qp = last->source_qp;

@@ -2,10 +2,6 @@
 /* Goes back and sends again: after a loss, an RNR NAK or silence. */
 #include "requester.h"
 
-/* The ACK timeout is 4.096 us << timeout. Software cannot answer within less. */
-#define TIMEOUT_UNIT_NS 4096ULL
-#define SHORTEST_TIMEOUT 10
-
 #define RNR_UNIT_NS 10000ULL
 
 /* The codes stand for 65536, 1, 2, 3, 4, 6, 8, 12, 16, 24 ... units. */
@@ -90,12 +86,11 @@ void rove_check_deadline(struct rove_transport *qp)
 void rove_set_deadline(struct rove_transport *qp)
 {
 	struct rove_requester *requester = &qp->requester;
-	const u32 timeout = max_t(u32, requester->timeout, SHORTEST_TIMEOUT);
 
 	if (!requester->deadline && requester->timeout &&
 	    requester->next != requester->unacked)
 		requester->deadline =
-			rove_host_now() + (TIMEOUT_UNIT_NS << timeout);
+			rove_host_now() + rove_timeout_ns(requester->timeout);
 	if (requester->deadline)
 		rove_host_wake_at(qp, ROVE_REQUESTER, requester->deadline);
 }

@@ -24,12 +24,18 @@ static const struct operation operations[] = {
 					      IB_UVERBS_WC_COMP_SWAP },
 	[IB_UVERBS_WR_ATOMIC_FETCH_AND_ADD] = { ROVE_FETCH_ADD,
 						IB_UVERBS_WC_FETCH_ADD },
+	[IB_UVERBS_WR_BIND_MW] = { ROVE_BIND, IB_UVERBS_WC_BIND_MW },
+	[IB_UVERBS_WR_LOCAL_INV] = { ROVE_LOCAL_INVALIDATE,
+				     IB_UVERBS_WC_LOCAL_INV },
 };
 
 bool rove_can_request(enum rove_service service, u32 opcode)
 {
-	return opcode < ARRAY_SIZE(operations) && operations[opcode].traits &&
-	       rove_service_has(service, operations[opcode].traits | ROVE_ONLY);
+	if (opcode >= ARRAY_SIZE(operations) || !operations[opcode].traits)
+		return false;
+	if (operations[opcode].traits & ROVE_LOCAL)
+		return service != ROVE_UD;
+	return rove_service_has(service, operations[opcode].traits | ROVE_ONLY);
 }
 
 static void load_target(const struct rove_transport *qp,
@@ -101,6 +107,8 @@ static enum rove_status load(const struct rove_transport *qp,
 	request->flags = READ_ONCE(wqe->flags) |
 			 (qp->requester.signals_all ? ROVE_SEND_SIGNALED : 0);
 	request->immediate = READ_ONCE(wqe->immediate);
+	if (request->traits & ROVE_LOCAL)
+		return ROVE_SUCCESS;
 	load_target(qp, wqe, request);
 	return load_data(qp, wqe, request);
 }
@@ -116,8 +124,40 @@ void rove_load_request(struct rove_transport *qp)
 	*request = (struct rove_request){ .wr_id = READ_ONCE(wqe->wr_id),
 					  .first_psn = requester->unassigned };
 	request->status = load(qp, wqe, request);
-	request->packets = rove_packets_for(request->length, qp->mtu_shift);
+	if (!(request->traits & ROVE_LOCAL))
+		request->packets =
+			rove_packets_for(request->length, qp->mtu_shift);
 	requester->unassigned += request->packets;
+}
+
+static bool bind(struct rove_transport *qp, u32 index)
+{
+	const struct rove_send_wqe *wqe =
+		rove_ring_slot(&qp->requester.ring, index);
+	const struct rove_bind_target target = {
+		.address = READ_ONCE(wqe->bind.address),
+		.length = READ_ONCE(wqe->bind.length),
+		.mr_lkey = READ_ONCE(wqe->bind.mr_lkey),
+		.old_rkey = READ_ONCE(wqe->bind.old_rkey),
+		.new_rkey = READ_ONCE(wqe->bind.new_rkey),
+		.access = READ_ONCE(wqe->bind.access),
+	};
+
+	return rove_host_bind(qp, &target);
+}
+
+void rove_run_locally(struct rove_transport *qp)
+{
+	const u32 index = qp->requester.sending++;
+	struct rove_request *request = rove_request_at(&qp->requester, index);
+	const bool done = request->traits & ROVE_BIND ?
+				  bind(qp, index) :
+				  rove_host_invalidate(qp, ROVE_REQUESTER,
+						       request->invalidate_key);
+
+	request->status = done ? ROVE_SUCCESS : ROVE_MW_BIND_ERR;
+	request->traits = 0;
+	rove_retire(qp);
 }
 
 struct rove_buffer rove_request_data(struct rove_transport *qp, u32 index,

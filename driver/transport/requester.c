@@ -115,6 +115,9 @@ static bool must_wait(const struct rove_requester *requester,
 	const u32 done = requester->next - request->first_psn;
 	u32 span = 1;
 
+	/* So that one which is flushed has had no effect. */
+	if (request->traits & ROVE_LOCAL)
+		return requester->sending != requester->ring.index;
 	if (request->flags & ROVE_SEND_FENCE && !done && requester->fetches)
 		return true;
 	if (request->traits & ROVE_FETCH) {
@@ -190,6 +193,11 @@ static bool send_burst(struct rove_transport *qp)
 	while ((request = request_to_send(qp))) {
 		if (spent >= ROVE_BURST)
 			return true;
+		if (unlikely(request->traits & ROVE_LOCAL)) {
+			rove_run_locally(qp);
+			spent++;
+			continue;
+		}
 		if (!rove_send_directly(qp, &packet, &result))
 			result = send_on_wire(qp, &packet);
 		qp->requester.awaits_memory = result == ROVE_SOURCE_MISSED;
@@ -227,13 +235,14 @@ bool rove_wake_requester(struct rove_transport *qp)
 	return rove_run_requester(qp);
 }
 
-bool rove_deliver_response(struct rove_transport *qp,
+void rove_deliver_response(struct rove_transport *qp,
 			   const struct rove_packet *packet)
 {
 	if (is_stopped(qp) || qp->requester.phase == ROVE_CLOSED) {
 		rove_host_count(qp, ROVE_DROP_QP_STATE);
-		return false;
+		return;
 	}
 	rove_take_response(qp, packet);
-	return rove_run_requester(qp);
+	if (rove_run_requester(qp))
+		rove_host_wake(qp, ROVE_REQUESTER);
 }

@@ -18,6 +18,8 @@ static inline u32 rove_end_psn(const struct rove_request *request)
 
 /* request.c */
 void rove_load_request(struct rove_transport *qp);
+/* For a ROVE_LOCAL request that is the oldest. */
+void rove_run_locally(struct rove_transport *qp);
 struct rove_buffer rove_request_data(struct rove_transport *qp, u32 index,
 				     u32 offset);
 

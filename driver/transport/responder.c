@@ -4,14 +4,38 @@
 
 static void count(struct rove_transport *qp, enum rove_verdict verdict)
 {
+	const bool reliable = qp->service == ROVE_RC;
+
 	if (verdict == ROVE_INVALID)
 		rove_host_count(qp, ROVE_INVALID_REQUESTS);
 	else if (verdict == ROVE_FORBIDDEN)
 		rove_host_count(qp, ROVE_ACCESS_VIOLATIONS);
-	else if (verdict == ROVE_NOT_READY)
-		rove_host_count(qp, qp->service == ROVE_RC ?
-					    ROVE_RNR_NAKS_SENT :
-					    ROVE_DROP_NO_RECEIVE);
+	else if (verdict == ROVE_NO_RECEIVE)
+		rove_host_count(qp, reliable ? ROVE_RNR_NAKS_SENT :
+					       ROVE_DROP_NO_RECEIVE);
+	else if (verdict == ROVE_TOO_SLOW)
+		rove_host_count(qp, reliable ? ROVE_RNR_NAKS_SENT :
+					       ROVE_DROP_SLOW_FAULT);
+}
+
+static bool is_undecided(enum rove_verdict verdict)
+{
+	return verdict == ROVE_NOT_SENT || verdict == ROVE_MISSED;
+}
+
+static enum rove_verdict attempt(struct rove_transport *qp,
+				 const struct rove_packet *packet)
+{
+	struct rove_responder *responder = &qp->responder;
+	enum rove_verdict verdict = rove_execute(qp, packet);
+
+	if (unlikely(verdict == ROVE_MISSED) && !rove_may_wait(qp)) {
+		responder->patience_ends = 0;
+		return ROVE_TOO_SLOW;
+	}
+	if (!is_undecided(verdict))
+		responder->patience_ends = responder->pause = 0;
+	return verdict;
 }
 
 /*
@@ -44,12 +68,14 @@ static void take_early(struct rove_transport *qp)
 	qp->responder.awaits_retry = true;
 }
 
-static u8 syndrome_after(const struct rove_responder *responder,
+static u8 syndrome_after(struct rove_responder *responder,
 			 const struct rove_packet *packet,
 			 enum rove_verdict verdict)
 {
 	switch (verdict) {
-	case ROVE_NOT_READY:
+	case ROVE_TOO_SLOW:
+		return ROVE_SYNDROME_RNR | rove_next_pause(responder);
+	case ROVE_NO_RECEIVE:
 		return ROVE_SYNDROME_RNR | responder->rnr_timer;
 	case ROVE_INVALID:
 		return ROVE_SYNDROME_INVALID;
@@ -79,8 +105,8 @@ static enum rove_verdict take_reliable(struct rove_transport *qp,
 	} else if (psn != responder->expected_psn) {
 		take_early(qp);
 	} else {
-		verdict = rove_execute(qp, packet);
-		if (verdict == ROVE_NOT_SENT)
+		verdict = attempt(qp, packet);
+		if (is_undecided(verdict))
 			return verdict;
 		responder->ack_psn = responder->expected_psn - 1;
 		responder->awaits_retry = verdict != ROVE_EXECUTED;
@@ -90,7 +116,7 @@ static enum rove_verdict take_reliable(struct rove_transport *qp,
 	return verdict;
 }
 
-/* Any fault costs the message. Its receive request serves the next one. */
+/* Any error costs the message. Its receive request serves the next one. */
 static enum rove_verdict take_unreliable(struct rove_transport *qp,
 					 const struct rove_packet *packet)
 {
@@ -111,15 +137,16 @@ static enum rove_verdict take_unreliable(struct rove_transport *qp,
 		return ROVE_EXECUTED;
 	}
 
-	verdict = rove_execute(qp, packet);
-	if (verdict != ROVE_EXECUTED && verdict != ROVE_NOT_SENT)
+	verdict = attempt(qp, packet);
+	if (verdict != ROVE_EXECUTED && !is_undecided(verdict))
 		responder->message = 0;
 	if (verdict == ROVE_BAD_RECEIVE)
 		rove_fail(qp);
 	return verdict;
 }
 
-bool rove_respond(struct rove_transport *qp, const struct rove_packet *packet)
+enum rove_verdict rove_respond(struct rove_transport *qp,
+			       const struct rove_packet *packet)
 {
 	enum rove_verdict verdict;
 
@@ -133,33 +160,59 @@ bool rove_respond(struct rove_transport *qp, const struct rove_packet *packet)
 		verdict = take_unreliable(qp, packet);
 	if (unlikely(verdict != ROVE_EXECUTED))
 		count(qp, verdict);
-	return verdict != ROVE_NOT_SENT;
+	return verdict;
 }
 
-bool rove_wake_responder(struct rove_transport *qp)
+/* Returns false if the budget has run out. */
+static bool send_responses(struct rove_transport *qp, u32 *spent)
 {
 	struct rove_packet packet;
-	u32 spent = 0;
 
 	while (rove_next_response(qp, 1, &packet)) {
-		if (spent++ == ROVE_BURST)
-			return true;
+		if ((*spent)++ >= ROVE_BURST)
+			return false;
 		if (!rove_response_sent(qp, &packet,
 					rove_host_transmit(qp, ROVE_RESPONDER,
 							   &packet)))
 			break;
 	}
-	return rove_has_failed(qp) && rove_flush_receives(qp);
+	return true;
+}
+
+bool rove_wake_responder(struct rove_transport *qp)
+{
+	u32 spent = 0;
+
+	while (send_responses(qp, &spent)) {
+		if (!rove_replay(qp))
+			return rove_has_failed(qp) && rove_flush_receives(qp);
+		if (spent++ >= ROVE_BURST)
+			break;
+	}
+	return true;
 }
 
 bool rove_deliver_request(struct rove_transport *qp,
 			  const struct rove_packet *packet)
 {
-	if (!qp->responder.is_open || rove_has_failed(qp) ||
-	    rove_is_refusing(&qp->responder)) {
+	const struct rove_responder *responder = &qp->responder;
+	enum rove_verdict verdict = ROVE_MISSED;
+	bool is_parked = false;
+
+	if (!rove_takes_requests(qp)) {
 		rove_host_count(qp, ROVE_DROP_QP_STATE);
-		return false;
+		return true;
 	}
-	rove_respond(qp, packet);
-	return rove_wake_responder(qp);
+
+	if (likely(!responder->backlog.first))
+		verdict = rove_respond(qp, packet);
+	else
+		is_parked = responder->patience_ends;
+	if (verdict == ROVE_NOT_SENT ||
+	    (verdict == ROVE_MISSED && !rove_hold(qp, packet)))
+		return false;
+
+	if (!is_parked && rove_wake_responder(qp))
+		rove_host_wake(qp, ROVE_RESPONDER);
+	return true;
 }

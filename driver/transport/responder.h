@@ -10,8 +10,11 @@ enum rove_verdict {
 	ROVE_EXECUTED,
 	/* A direct sender's own memory failed it. Nothing has changed. */
 	ROVE_NOT_SENT,
-	/* No receive is posted, or memory is not there yet. */
-	ROVE_NOT_READY,
+	/* It must wait, usually for memory, and can be tried again. */
+	ROVE_MISSED,
+	/* It has waited for as long as it may. */
+	ROVE_TOO_SLOW,
+	ROVE_NO_RECEIVE,
 	ROVE_INVALID,
 	ROVE_FORBIDDEN,
 	/* The receive request is at fault, and has completed so. */
@@ -23,14 +26,30 @@ static inline bool rove_is_refusing(const struct rove_responder *responder)
 	return responder->syndrome > ROVE_SYNDROME_SEQUENCE;
 }
 
+static inline bool rove_takes_requests(const struct rove_transport *qp)
+{
+	return qp->responder.is_open && !rove_has_failed(qp) &&
+	       !rove_is_refusing(&qp->responder);
+}
+
 static inline bool rove_owes_response(const struct rove_responder *responder)
 {
 	return responder->syndrome ||
 	       responder->answering != responder->answered;
 }
 
-/* responder.c. Returns false for ROVE_NOT_SENT. */
-bool rove_respond(struct rove_transport *qp, const struct rove_packet *packet);
+/* responder.c */
+enum rove_verdict rove_respond(struct rove_transport *qp,
+			       const struct rove_packet *packet);
+
+/* backlog.c */
+bool rove_may_wait(struct rove_transport *qp);
+u8 rove_next_pause(struct rove_responder *responder);
+/* Returns false if the payload could not be read. */
+bool rove_hold(struct rove_transport *qp, const struct rove_packet *packet);
+/* Returns whether a packet has left the backlog. */
+bool rove_replay(struct rove_transport *qp);
+void rove_drop_backlog(struct rove_transport *qp);
 
 /* execute.c */
 enum rove_verdict rove_execute(struct rove_transport *qp,

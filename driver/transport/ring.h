@@ -44,6 +44,11 @@ static inline u32 rove_ring_untaken(const struct rove_ring *ring)
 	       ring->mask;
 }
 
+static inline bool rove_ring_is_full(const struct rove_ring *ring)
+{
+	return rove_ring_untaken(ring) == ring->mask;
+}
+
 static inline void rove_ring_produce(struct rove_ring *ring, u32 count)
 {
 	ring->index += count;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Opening, failing and resetting a QP. */
-#include "state.h"
+#include "responder.h"
 
 static void discard(struct rove_ring *ring)
 {
@@ -29,6 +29,7 @@ static void reset_responder(struct rove_responder *responder)
 void rove_reset(struct rove_transport *qp)
 {
 	WRITE_ONCE(qp->failed, false);
+	rove_drop_backlog(qp);
 	reset_requester(&qp->requester);
 	reset_responder(&qp->responder);
 }

@@ -12,6 +12,12 @@ static inline u32 rove_bytes_in(const struct rove_transport *qp, u32 span,
 	return min(span << qp->mtu_shift, length - offset);
 }
 
+/* The ACK timeout is 4.096 us << code. Software cannot answer within 4 ms. */
+static inline u64 rove_timeout_ns(u8 code)
+{
+	return 4096ULL << max_t(u8, code, 10);
+}
+
 /* Fails the QP, and returns false, if the CQ has no room. */
 bool rove_complete(struct rove_transport *qp, enum rove_side side,
 		   struct rove_completion *completion);

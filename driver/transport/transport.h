@@ -6,8 +6,8 @@
  * responder takes the peer's requests and answers them. The host has a lock for
  * each, and holds both to change anything outside the two.
  *
- * A call that returns `true` has spent its budget: the host drops the lock,
- * lets others run, and then runs that side again.
+ * A run or wake that returns `true` has spent its budget: the host drops the
+ * lock, lets others run, and then runs that side again.
  */
 #ifndef ROVE_TRANSPORT_H
 #define ROVE_TRANSPORT_H
@@ -126,6 +126,13 @@ struct rove_answer {
 	bool never_finished;
 };
 
+/* Copies of packets, oldest first. */
+struct rove_backlog {
+	struct rove_held *first;
+	struct rove_held *last;
+	u32 size;
+};
+
 struct rove_responder {
 	/* Settings. The ring has no memory if the QP is on a shared queue. */
 	struct rove_ring ring;
@@ -157,6 +164,12 @@ struct rove_responder {
 	bool awaits_retry;
 	bool error_is_reported;
 	bool has_flushed;
+
+	/* While the next request waits for memory; else zero. */
+	u64 patience_ends;
+	struct rove_backlog backlog;
+	/* Once it has waited in vain, the RNR timer that we gave; else zero. */
+	u8 pause;
 
 	bool holds_receive;
 	struct rove_receive receive;
@@ -191,12 +204,16 @@ void rove_fail(struct rove_transport *qp);
 bool rove_run_requester(struct rove_transport *qp);
 /* The same, but it also looks at the time. */
 bool rove_wake_requester(struct rove_transport *qp);
-/* Sends what the responder owes, or flushes it. */
+/* Sends what the responder owes and works off its backlog, or flushes it. */
 bool rove_wake_responder(struct rove_transport *qp);
 
-/* For a packet of the QP's service, from a sender that the host accepts. */
-bool rove_deliver_response(struct rove_transport *qp,
+/*
+ * For a packet of the QP's service, from a sender that the host accepts. These
+ * wake the side themselves, if they spend their budget.
+ */
+void rove_deliver_response(struct rove_transport *qp,
 			   const struct rove_packet *packet);
+/* Returns false if the payload was the sender's memory, and could not be read. */
 bool rove_deliver_request(struct rove_transport *qp,
 			  const struct rove_packet *packet);
 

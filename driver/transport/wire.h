@@ -37,6 +37,11 @@ enum rove_trait {
 	ROVE_READ_DATA = 1 << 11,
 	ROVE_ATOMIC_DATA = 1 << 12,
 
+	/* Requests that never reach the wire. */
+	ROVE_BIND = 1 << 13,
+	ROVE_LOCAL_INVALIDATE = 1 << 14,
+
+	ROVE_LOCAL = ROVE_BIND | ROVE_LOCAL_INVALIDATE,
 	ROVE_ONLY = ROVE_FIRST | ROVE_LAST,
 	ROVE_ATOMIC = ROVE_COMPARE_SWAP | ROVE_FETCH_ADD,
 	/* Requests that only their own response can complete. */

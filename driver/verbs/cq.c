@@ -163,7 +163,7 @@ bool rove_add_completion(struct rove_cq *cq, struct ib_qp *qp,
 
 	lockdep_assert_in_softirq();
 	spin_lock(&cq->lock);
-	if (!cq->has_overflowed && rove_ring_untaken(ring) == ring->mask)
+	if (!cq->has_overflowed && rove_ring_is_full(ring))
 		overflow(cq);
 
 	has_room = !cq->has_overflowed;

@@ -3,7 +3,6 @@
 #include <linux/module.h>
 #include <net/addrconf.h>
 
-#include "../memory/region.h"
 #include "ah.h"
 #include "kernel-abi/commands.h"
 #include "qp.h"
@@ -34,20 +33,6 @@ static int dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
 	atomic_inc(&to_rove_device(pd->device)->pd_room);
 	return 0;
-}
-
-static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
-				 u64 iova, int access,
-				 ROVE_DMAH_PARAMETER struct ib_udata *udata)
-{
-	return rove_pin_region(&to_rove_device(pd->device)->keys, pd, start,
-			       length, iova, access);
-}
-
-static struct ib_mr *get_dma_mr(struct ib_pd *pd, int access)
-{
-	return rove_kernel_region(&to_rove_device(pd->device)->keys, pd,
-				  access);
 }
 
 static int add_gid(const struct ib_gid_attr *attr, void **context)
@@ -100,7 +85,7 @@ static void dealloc_driver(struct ib_device *ib)
 
 	synchronize_net();
 	xa_destroy(&device->addresses);
-	rove_free_table(&device->keys);
+	rove_free_keys(&device->keys);
 	rove_free_table(&device->qps);
 	free_percpu(port->counters);
 	dev_put(port->netdev);
@@ -120,13 +105,10 @@ static const struct ib_device_ops device_ops = {
 	.dealloc_pd = dealloc_pd,
 	.dealloc_ucontext = leave_ucontext,
 	.del_gid = del_gid,
-	.dereg_mr = rove_dereg_mr,
 	.disassociate_ucontext = leave_ucontext,
 	.enable_driver = rove_catch_up,
-	.get_dma_mr = get_dma_mr,
 	.mmap = rove_mmap,
 	.mmap_free = rove_mmap_free,
-	.reg_user_mr = reg_user_mr,
 
 	INIT_RDMA_OBJ_SIZE(ib_pd, rove_pd, ib),
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, rove_context, ib),
@@ -147,7 +129,7 @@ static int acquire(struct rove_device *device, struct net_device *netdev,
 	err = rove_init_table(&device->qps, ROVE_MAX_QP);
 	if (err)
 		goto free_counters;
-	err = rove_init_table(&device->keys, ROVE_MAX_MR);
+	err = rove_init_keys(&device->keys);
 	if (err)
 		goto free_qps;
 	err = rove_listen(net);
@@ -161,7 +143,7 @@ static int acquire(struct rove_device *device, struct net_device *netdev,
 	return 0;
 
 free_keys:
-	rove_free_table(&device->keys);
+	rove_free_keys(&device->keys);
 free_qps:
 	rove_free_table(&device->qps);
 free_counters:
@@ -191,6 +173,7 @@ static void describe(struct rove_device *device)
 
 	ib_set_device_ops(ib, &device_ops);
 	ib_set_device_ops(ib, &rove_query_ops);
+	ib_set_device_ops(ib, &rove_memory_ops);
 	ib_set_device_ops(ib, &rove_ah_ops);
 	ib_set_device_ops(ib, &rove_cq_ops);
 	ib_set_device_ops(ib, &rove_srq_ops);

@@ -5,6 +5,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "../compat.h"
+#include "../memory/key.h"
 #include "../net/port.h"
 #include "../table.h"
 
@@ -12,11 +13,12 @@
 
 /* For a whole device. The kernel's own objects count too. */
 #define ROVE_MAX_PD (1 << 16)
-#define ROVE_MAX_MR (1 << 18)
 #define ROVE_MAX_CQ (1 << 15)
 #define ROVE_MAX_SRQ (1 << 14)
 #define ROVE_MAX_QP (1 << 15)
 #define ROVE_MAX_AH (1 << 16)
+/* In bytes, of the packets that wait for page faults. */
+#define ROVE_MAX_BACKLOG (64 << 20)
 
 /* For one queue. */
 #define ROVE_MAX_CQE ((1 << 20) - 1)
@@ -28,13 +30,15 @@ struct rove_device {
 	struct ib_device ib;
 	struct rove_port port;
 	struct rove_table qps;
-	struct rove_table keys;
+	atomic64_t last_qp_serial;
+	struct rove_keys keys;
 	/* Of struct rove_address, by the index that requests carry. */
 	struct xarray addresses;
 	u32 next_address;
 	atomic_t pd_room;
 	atomic_t cq_room;
 	atomic_t srq_room;
+	atomic_t backlog_size;
 	/* Whether its QPs reach each other without packets. */
 	bool direct;
 	/* As last announced, under RTNL. */
@@ -66,6 +70,9 @@ void rove_exit_links(void);
 struct net_device *rove_real_netdev(struct net_device *netdev);
 int rove_catch_up(struct ib_device *ib);
 bool rove_link_is_up(const struct rove_device *device);
+
+/* memory.c */
+extern const struct ib_device_ops rove_memory_ops;
 
 /* query.c */
 extern const struct ib_device_ops rove_query_ops;

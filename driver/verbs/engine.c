@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
  * Where the transport runs when no packet has come: in the caller of a
- * doorbell, or in a worker for timers and for whatever exceeds a budget.
+ * doorbell, in a worker for timers and for whatever exceeds a budget, or in the
+ * worker that has served a page fault.
  */
 #include "qp.h"
 
@@ -90,19 +91,68 @@ void rove_ring_doorbell(struct rove_qp *qp)
 		run_in_caller(qp, ROVE_RESPONDER, rove_wake_responder);
 }
 
+static struct rove_qp *qp_of(struct rove_engine *engine)
+{
+	return container_of(engine - engine->side, struct rove_qp, engines[0]);
+}
+
 /* One turn, and then to the back of the line, so that no QP starves another. */
+static void wake(struct rove_engine *engine)
+{
+	struct rove_transport *transport = &qp_of(engine)->transport;
+
+	lockdep_assert_held(&engine->lock);
+	if (engine->side == ROVE_REQUESTER ? rove_wake_requester(transport) :
+					     rove_wake_responder(transport))
+		start_worker(engine);
+}
+
 static void work_on(struct work_struct *work)
 {
 	struct rove_engine *engine =
 		container_of(work, struct rove_engine, work);
-	const enum rove_side side = engine->side;
-	struct rove_qp *qp =
-		container_of(engine - side, struct rove_qp, engines[0]);
 
-	if (take_turn(qp, side,
-		      side == ROVE_REQUESTER ? rove_wake_requester :
-					       rove_wake_responder))
-		start_worker(engine);
+	spin_lock_bh(&engine->lock);
+	rcu_read_lock();
+	wake(engine);
+	rcu_read_unlock();
+	spin_unlock_bh(&engine->lock);
+}
+
+static void wake_sender(struct rove_device *device, u32 number)
+{
+	struct rove_qp *qp = rove_find_qp(device, number);
+
+	if (!qp)
+		return;
+	spin_lock_bh(&qp->engines[ROVE_REQUESTER].lock);
+	if (qp->transport.requester.phase != ROVE_CLOSED)
+		wake(&qp->engines[ROVE_REQUESTER]);
+	spin_unlock_bh(&qp->engines[ROVE_REQUESTER].lock);
+}
+
+/* In the paging worker, since word of a failed fault is good only now. */
+static void resume(struct rove_waiter *waiter, const struct rove_job *job)
+{
+	struct rove_engine *engine =
+		container_of(waiter, struct rove_engine, waiter);
+	struct rove_qp *qp = qp_of(engine);
+	u32 sender;
+
+	spin_lock_bh(&engine->lock);
+	if (rove_end_wait(waiter, job)) {
+		engine->resuming++;
+		wake(engine);
+
+		sender = engine->side == ROVE_RESPONDER ? qp->direct_sender : 0;
+		if (sender) {
+			spin_unlock_bh(&engine->lock);
+			wake_sender(qp->device, sender);
+			spin_lock_bh(&engine->lock);
+		}
+		engine->resuming--;
+	}
+	spin_unlock_bh(&engine->lock);
 }
 
 static enum hrtimer_restart expire(struct hrtimer *timer)
@@ -146,10 +196,24 @@ void rove_setup_engines(struct rove_qp *qp)
 		struct rove_engine *engine = &qp->engines[side];
 
 		engine->side = side;
+		engine->waiter.resume = resume;
 		engine->workers = qp->is_users ? user_workers : kernel_workers;
 		INIT_WORK(&engine->work, work_on);
 		hrtimer_setup(&engine->timer, expire, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_ABS);
+	}
+}
+
+void rove_reset_engines(struct rove_qp *qp)
+{
+	int side;
+
+	rove_reset(&qp->transport);
+	qp->direct_sender = 0;
+	for (side = ROVE_REQUESTER; side <= ROVE_RESPONDER; side++) {
+		lockdep_assert_held(&qp->engines[side].lock);
+		rove_give_up_wait(&qp->engines[side].waiter);
+		qp->engines[side].refused_since = 0;
 	}
 }
 

@@ -135,11 +135,9 @@ static void reset(struct rove_qp *qp)
 {
 	const struct ib_qp_cap cap = qp->attr.cap;
 
-	rove_reset(&qp->transport);
+	rove_reset_engines(qp);
 	qp->attr = (struct ib_qp_attr){ .cap = cap };
 	qp->path = (struct rove_path){};
-	qp->engines[ROVE_REQUESTER].refused_since = 0;
-	qp->engines[ROVE_RESPONDER].refused_since = 0;
 }
 
 static void enter(struct rove_qp *qp, enum ib_qp_state from,

@@ -57,7 +57,7 @@ static enum rove_counter admit(const struct rove_qp *qp,
 	return ROVE_RECEIVED_PACKETS;
 }
 
-void rove_deliver(struct rove_port *port, const struct rove_arrival *arrival,
+bool rove_deliver(struct rove_port *port, const struct rove_arrival *arrival,
 		  const struct rove_packet *packet)
 {
 	struct rove_device *device =
@@ -67,21 +67,24 @@ void rove_deliver(struct rove_port *port, const struct rove_arrival *arrival,
 	const enum rove_side side = is_response ? ROVE_REQUESTER :
 						  ROVE_RESPONDER;
 	enum rove_counter verdict;
+	bool is_sent = true;
 
 	lockdep_assert_in_softirq();
 	if (!qp) {
 		rove_count(port, ROVE_DROP_UNKNOWN_QP);
-		return;
+		return true;
 	}
 
 	spin_lock(&qp->engines[side].lock);
 	verdict = admit(qp, arrival, packet);
 	if (verdict != ROVE_RECEIVED_PACKETS)
 		rove_count(port, verdict);
-	else if (is_response ? rove_deliver_response(&qp->transport, packet) :
-			       rove_deliver_request(&qp->transport, packet))
-		rove_host_wake(&qp->transport, side);
+	else if (is_response)
+		rove_deliver_response(&qp->transport, packet);
+	else
+		is_sent = rove_deliver_request(&qp->transport, packet);
 	spin_unlock(&qp->engines[side].lock);
+	return is_sent;
 }
 
 /* Even a packet that cannot leave must have had a payload. */
@@ -169,8 +172,12 @@ static enum rove_result hand_over(struct rove_qp *qp,
 		rove_imagine_origin(path, &packet, &origin);
 		packet.origin = &origin;
 	}
+	/* The memory has gone since then. The next attempt finds out how. */
+	if (!rove_deliver(&qp->device->port, &arrival, &packet)) {
+		rove_host_wake(&qp->transport, ROVE_REQUESTER);
+		return ROVE_BUSY;
+	}
 	rove_count(&qp->device->port, ROVE_DIRECT_TRANSFERS);
-	rove_deliver(&qp->device->port, &arrival, &packet);
 	return ROVE_DONE;
 }
 
@@ -182,7 +189,8 @@ enum rove_result rove_host_transmit(struct rove_transport *transport,
 	const struct rove_path *path = &qp->path;
 
 	if (transport->service == ROVE_UD) {
-		path = rove_find_path(qp->device, qp->pd, packet->ah_index);
+		path = rove_find_path(qp->device, qp->client.pd,
+				      packet->ah_index);
 		if (!path)
 			return ROVE_BAD_ADDRESS;
 		if (packet->length > rove_port_mtu(qp->device))
@@ -210,6 +218,7 @@ struct rove_transport *rove_host_lock_peer(struct rove_transport *transport)
 	spin_lock(&peer->engines[ROVE_RESPONDER].lock);
 	if (is_from_peer(&peer->path, &path->source, &path->destination,
 			 path->ifindex)) {
+		peer->direct_sender = transport->number;
 		/* sparse cannot follow a lock that is only at times kept. */
 		__release(&peer->engines[ROVE_RESPONDER].lock);
 		return &peer->transport;

@@ -85,7 +85,7 @@ static int write_send(struct rove_qp *qp, struct rove_ring *ring,
 	struct rove_send_wqe *wqe = rove_ring_slot(ring, ring->index);
 	const struct rove_transport *transport = &qp->transport;
 
-	if (rove_ring_untaken(ring) == ring->mask)
+	if (rove_ring_is_full(ring))
 		return -ENOMEM;
 
 	wqe->wr_id = wr->wr_id;
@@ -146,7 +146,7 @@ static int write_receive(struct rove_ring *ring, u32 max_sge,
 	struct rove_recv_wqe *wqe = rove_ring_slot(ring, ring->index);
 	int err;
 
-	if (rove_ring_untaken(ring) == ring->mask)
+	if (rove_ring_is_full(ring))
 		return -ENOMEM;
 	err = measure(&wqe->payload, wr->sg_list, wr->num_sge, max_sge);
 	if (err)

@@ -121,7 +121,10 @@ static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init,
 	qp->entry.number = init->qp_type == IB_QPT_GSI ? ROVE_GSI_NUMBER : 0;
 	qp->device = to_rove_device(ib->device);
 	qp->ib = ib;
-	qp->pd = ib->pd;
+	qp->client = (struct rove_client){
+		&qp->device->keys, ib->pd,
+		atomic64_inc_return(&qp->device->last_qp_serial)
+	};
 	qp->srq = init->srq ? to_rove_srq(init->srq) : NULL;
 	qp->is_users = udata;
 	qp->attr.cap = init->cap;
@@ -153,7 +156,7 @@ static int destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
 	RCU_INIT_POINTER(to_rove_handle(ib)->qp, NULL);
 	rove_remove_entry(&qp->device->qps, &qp->entry);
 	rove_lock_qp(qp);
-	rove_reset(&qp->transport);
+	rove_reset_engines(qp);
 	rove_unlock_qp(qp);
 	rove_stop_engines(qp);
 	free_qp(qp);

@@ -4,14 +4,17 @@
  *
  *	a QP's requester
  *	one responder: that QP's own, or its peer's on the direct path
- *	an SRQ's or a CQ's
- *	a queue's client_lock, which a kernel client's handler may take
+ *	an SRQ's, a CQ's, that of the paging jobs, or the CPU's for an access
+ *	in an access, a window's
+ *	in a CQ's, a queue's client_lock, which a kernel client's handler may
+ *take
  *
  * A responder never takes a requester's lock; it wakes that side instead.
  */
 #ifndef ROVE_QP_H
 #define ROVE_QP_H
 
+#include "../memory/fault.h"
 #include "cq.h"
 #include "srq.h"
 
@@ -30,6 +33,9 @@ struct rove_engine {
 	struct workqueue_struct *workers;
 	struct work_struct work;
 	struct hrtimer timer;
+	struct rove_waiter waiter;
+	/* The turns under way that follow a fault. */
+	u32 resuming;
 };
 
 /*
@@ -40,9 +46,11 @@ struct rove_qp {
 	struct rove_entry entry;
 	struct rove_device *device;
 	struct ib_qp *ib;
-	const struct ib_pd *pd;
+	struct rove_client client;
 	struct rove_srq *srq;
 	bool is_users;
+	/* Under the responder's lock: whom to wake after its fault, or zero. */
+	u32 direct_sender;
 
 	/* These two change under both locks. `attr` is as it was last set. */
 	struct rove_path path;
@@ -93,6 +101,8 @@ int rove_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
 int rove_init_engines(void);
 void rove_exit_engines(void);
 void rove_setup_engines(struct rove_qp *qp);
+/* With both locks. Resets the transport too. */
+void rove_reset_engines(struct rove_qp *qp);
 /* For a QP that has been reset, and that nobody can open again. */
 void rove_stop_engines(struct rove_qp *qp);
 void rove_lock_qp(struct rove_qp *qp);

@@ -17,6 +17,18 @@
 
 static const struct rdma_stat_desc counters[] = { ROVE_COUNTERS(COUNTER_NAME) };
 
+#define UD_PAGING \
+	(IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV | IB_ODP_SUPPORT_SRQ_RECV)
+#define UC_PAGING (UD_PAGING | IB_ODP_SUPPORT_WRITE)
+#define RC_PAGING (UC_PAGING | IB_ODP_SUPPORT_READ | IB_ODP_SUPPORT_ATOMIC)
+
+static const struct ib_odp_caps paging = {
+	.general_caps = IB_ODP_SUPPORT | IB_ODP_SUPPORT_IMPLICIT,
+	.per_transport_caps = { .rc_odp_caps = RC_PAGING,
+				.uc_odp_caps = UC_PAGING,
+				.ud_odp_caps = UD_PAGING },
+};
+
 static u64 read_counter(const struct rove_device *device,
 			enum rove_counter counter)
 {
@@ -52,14 +64,17 @@ static int query_device(struct ib_device *ib, struct ib_device_attr *attr,
 		.device_cap_flags =
 			IB_DEVICE_BAD_PKEY_CNTR | IB_DEVICE_BAD_QKEY_CNTR |
 			IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
-			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_SRQ_RESIZE,
-		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
+			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_SRQ_RESIZE |
+			IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B,
+		.kernel_cap_flags = IBK_ALLOW_USER_UNREG | IBK_ON_DEMAND_PAGING,
+		.odp_caps = paging,
 		.atomic_cap = IB_ATOMIC_HCA,
 		.local_ca_ack_delay = ACK_DELAY,
 		.max_pkeys = 1,
 
 		.max_pd = ROVE_MAX_PD,
 		.max_mr = ROVE_MAX_MR,
+		.max_mw = ROVE_MAX_MW,
 		.max_mr_size = U64_MAX,
 		.page_size_cap = PAGE_MASK,
 		.max_ah = ROVE_MAX_AH,

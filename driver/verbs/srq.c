@@ -32,6 +32,9 @@ static int init_srq(struct rove_srq *srq, struct ib_srq_attr *attr,
 	if (IS_ERR(srq->queue))
 		return PTR_ERR(srq->queue);
 
+	srq->client =
+		(struct rove_client){ &to_rove_device(srq->ib.device)->keys,
+				      srq->ib.pd };
 	mutex_init(&srq->modify_mutex);
 	spin_lock_init(&srq->lock);
 	srq->ring = srq->queue->ring;

@@ -2,11 +2,14 @@
 #ifndef ROVE_SRQ_H
 #define ROVE_SRQ_H
 
+#include "../memory/window.h"
 #include "../transport/transport.h"
 #include "queue.h"
 
 struct rove_srq {
 	struct ib_srq ib;
+	/* Its receives lie in its own PD. */
+	struct rove_client client;
 	struct mutex modify_mutex;
 	spinlock_t lock;
 	struct rove_ring ring;

@@ -9,15 +9,15 @@
 
 #define UC_OPCODES                             \
 	(UD_OPCODES | BIT(IBV_WR_RDMA_WRITE) | \
-	 BIT(IBV_WR_RDMA_WRITE_WITH_IMM) | BIT(IBV_WR_BIND_MW))
+	 BIT(IBV_WR_RDMA_WRITE_WITH_IMM) | ROVE_WINDOW_OPCODES)
 
 #define RC_OPCODES                                                  \
 	(UC_OPCODES | BIT(IBV_WR_RDMA_READ) | ROVE_ATOMIC_OPCODES | \
-	 BIT(IBV_WR_LOCAL_INV) | BIT(IBV_WR_SEND_WITH_INV) |        \
-	 BIT(GLUE_WR_FLUSH) | BIT(GLUE_WR_ATOMIC_WRITE))
+	 BIT(IBV_WR_SEND_WITH_INV) | BIT(GLUE_WR_FLUSH) |           \
+	 BIT(GLUE_WR_ATOMIC_WRITE))
 
 /* The kernel would take any other opcode too, and then fail the QP. */
-static uint32_t supported_opcodes(const struct rove_context *context,
+static uint32_t supported_opcodes(struct rove_context *context,
 				  enum ibv_qp_type type)
 {
 	const uint64_t caps = context->attr.device_cap_flags_ex;
@@ -25,6 +25,8 @@ static uint32_t supported_opcodes(const struct rove_context *context,
 
 	if (!rove_has_feature(context, ROVE_WINDOWS))
 		absent |= ROVE_WINDOW_OPCODES;
+	if (type == IBV_QPT_UC && rove_is_on_rxe(&context->glue.ibv))
+		absent |= BIT(IBV_WR_LOCAL_INV);
 	if (!(caps & GLUE_DEVICE_FLUSH))
 		absent |= BIT(GLUE_WR_FLUSH);
 	if (!(caps & GLUE_DEVICE_ATOMIC_WRITE))
@@ -68,7 +70,7 @@ static void unmap_rings(struct rove_qp *qp)
 
 struct ibv_qp *rove_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
 {
-	const struct rove_context *context = to_rove_context(pd->context);
+	struct rove_context *context = to_rove_context(pd->context);
 	const uint32_t opcodes = supported_opcodes(context, attr->qp_type);
 	const int most = context->attr.orig_attr.max_qp_wr;
 	struct ibv_qp_init_attr granted = *attr;

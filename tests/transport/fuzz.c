@@ -85,7 +85,7 @@ void receive_from_script(struct node *node)
 	struct rove_ring *ring = &node->receives;
 	struct rove_recv_wqe *wqe = rove_ring_slot(ring, ring->index);
 
-	if (rove_ring_untaken(ring) == ring->mask)
+	if (rove_ring_is_full(ring))
 		return;
 	wqe->payload.length = MEMORY_SIZE;
 	wqe->payload.num_sge = 1;
@@ -125,9 +125,19 @@ static bool take_bit(u32 *bits)
 	return bit;
 }
 
-bool memory_misses(void)
+u64 memory_misses(struct node *node)
 {
-	return take_bit(&misses);
+	return take_bit(&misses) ? FAULT_NS : 0;
+}
+
+bool has_room_for_backlog(void)
+{
+	return !take_bit(&refusals);
+}
+
+bool on_window(struct node *node, enum rove_side side, u32 key)
+{
+	return !(key & 1);
 }
 
 bool on_transmit(struct node *from, const u8 *bytes, u32 size)

@@ -6,6 +6,8 @@
 /* Usually a few packets' worth, but at times longer than the ACK timeout. */
 #define SHORT_DELAY_NS 50000
 #define LONG_DELAY_NS 6000000
+/* Longer than a responder's patience, and than the ACK timeout. */
+#define STALL_NS 6000000
 /* Then the link behaves, so that no run fails by bad luck alone. */
 #define MERCY_AFTER_RETRIES 3
 
@@ -28,9 +30,20 @@ static bool happens(u32 per_thousand)
 	       chance(per_thousand);
 }
 
-bool memory_misses(void)
+u64 memory_misses(struct node *node)
 {
-	return chance(link.misses);
+	if (now < node->stall_end)
+		return node->stall_end - now;
+	if (!chance(link.misses))
+		return 0;
+	if (happens(link.stalls))
+		node->stall_end = now + below(STALL_NS);
+	return FAULT_NS;
+}
+
+bool has_room_for_backlog(void)
+{
+	return !happens(link.loss);
 }
 
 /* Anywhere that the ICRC covers, the ICRC included. */

@@ -3,7 +3,6 @@
 
 #define SEND_SLOT_SHIFT 8
 #define RECEIVE_SLOT_SHIFT 7
-#define FAULT_NS 30000
 #define BACKOFF_NS 20000
 
 struct node nodes[2];
@@ -81,6 +80,7 @@ void open_nodes(const struct settings *settings, const u32 psns[2])
 void close_nodes(void)
 {
 	for (struct node *node = nodes; node < nodes + 2; node++) {
+		rove_reset(&node->qp);
 		free(node->memory);
 		free(node->sends.shared);
 		free(node->receives.shared);
@@ -97,6 +97,7 @@ static void check_state(const struct rove_transport *qp)
 
 	REQUIRE(responder->answered - responder->answering <=
 		responder->answer_mask + 1);
+	REQUIRE(!responder->backlog.first == !responder->backlog.size);
 	REQUIRE(requester->loaded - oldest <= requester->ring.mask);
 	if (qp->failed)
 		return;
@@ -141,11 +142,10 @@ void deliver(struct node *node, const u8 *bytes, u32 size)
 		packet.origin = &origin;
 
 	if (packet.traits & ROVE_RESPONSE)
-		finish_turn(node, ROVE_REQUESTER,
-			    rove_deliver_response(&node->qp, &packet));
+		rove_deliver_response(&node->qp, &packet);
 	else
-		finish_turn(node, ROVE_RESPONDER,
-			    rove_deliver_request(&node->qp, &packet));
+		REQUIRE(rove_deliver_request(&node->qp, &packet));
+	check_state(&node->qp);
 }
 
 /* Finds up to `*length` contiguous bytes, or returns NULL if they are denied. */
@@ -180,23 +180,58 @@ static bool misses(const struct rove_buffer *buffer)
 {
 	const bool is_requesters = buffer->use == ROVE_USE_SEND ||
 				   buffer->use == ROVE_USE_FETCH;
+	struct node *node = node_of(buffer->owner);
+	const u64 wait = buffer->use == ROVE_USE_BYTES ? 0 :
+							 memory_misses(node);
 
-	if (buffer->use == ROVE_USE_BYTES || !memory_misses())
+	if (!wait)
 		return false;
-	rove_host_wake_at(buffer->owner,
+	rove_host_wake_at(&node->qp,
 			  is_requesters ? ROVE_REQUESTER : ROVE_RESPONDER,
-			  now + FAULT_NS);
+			  now + wait);
+	if (!is_requesters)
+		rove_host_wake_at(&node->peer->qp, ROVE_REQUESTER, now + wait);
+	return true;
+}
+
+bool rove_host_allows(const struct rove_buffer *buffer, u32 length)
+{
+	for (u32 done = 0, step; done < length; done += step) {
+		step = length - done;
+		if (!locate(buffer, done, &step))
+			return false;
+	}
 	return true;
 }
 
 enum rove_result rove_host_check(const struct rove_buffer *buffer, u32 length)
 {
-	for (u32 done = 0, step; done < length; done += step) {
-		step = length - done;
-		if (!locate(buffer, done, &step))
-			return ROVE_SOURCE_DENIED;
-	}
+	REQUIRE(length <= ROVE_BURST * ROVE_MAX_MTU);
+	if (!rove_host_allows(buffer, length))
+		return ROVE_SOURCE_DENIED;
 	return length && misses(buffer) ? ROVE_SOURCE_MISSED : ROVE_DONE;
+}
+
+bool rove_host_bind(struct rove_transport *qp,
+		    const struct rove_bind_target *bind)
+{
+	return on_window(node_of(qp), ROVE_REQUESTER, bind->new_rkey);
+}
+
+bool rove_host_invalidate(struct rove_transport *qp, enum rove_side side,
+			  u32 key)
+{
+	return on_window(node_of(qp), side, key);
+}
+
+void *rove_host_allocate(struct rove_transport *qp, u32 size)
+{
+	return has_room_for_backlog() ? allocate(size) : NULL;
+}
+
+void rove_host_free(struct rove_transport *qp, void *memory, u32 size)
+{
+	free(memory);
 }
 
 enum rove_result rove_host_copy(const struct rove_buffer *target,

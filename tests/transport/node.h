@@ -21,6 +21,7 @@
 /* Both keys cover a node's whole memory, whose addresses start at zero. */
 #define KEY_FULL 1
 #define KEY_READ_ONLY 2
+#define FAULT_NS 30000
 #define AH_INDEX 1
 #define QKEY 7
 #define MAX_SGE 3
@@ -51,6 +52,8 @@ struct node {
 	u32 memory_size;
 	/* For each side; zero for none. */
 	u64 wake_time[2];
+	/* Until then, all of its memory misses. */
+	u64 stall_end;
 	u32 counters[ROVE_COUNTER_COUNT];
 	u32 events[ROVE_EVENT_FATAL + 1];
 };
@@ -70,7 +73,11 @@ void wake(struct node *node, enum rove_side side);
 void deliver(struct node *node, const u8 *bytes, u32 size);
 
 /* The program provides the rest. */
-bool memory_misses(void);
+/* For how many nanoseconds an access must wait, if at all. */
+u64 memory_misses(struct node *node);
+bool has_room_for_backlog(void);
+/* A bind, with its new key, or an invalidation. Returns false to refuse. */
+bool on_window(struct node *node, enum rove_side side, u32 key);
 /* Takes a whole IPv4 packet, or returns false if the link is busy. */
 bool on_transmit(struct node *from, const u8 *bytes, u32 size);
 /* Returns false for a CQ that has overflowed. */

@@ -18,6 +18,7 @@ typedef int32_t s32;
 #define likely(condition) (condition)
 #define unlikely(condition) (condition)
 #define min(a, b) ((a) < (b) ? (a) : (b))
+#define min_t(type, a, b) min((type)(a), (type)(b))
 #define max_t(type, a, b) ((type)(a) > (type)(b) ? (type)(a) : (type)(b))
 
 #define READ_ONCE(place) (place)

@@ -3,7 +3,7 @@
  * Usage: simulate FIRST_SEED COUNT
  *
  * Two QPs exchange random requests over a bad link, with late receives, memory
- * that misses, drains, and the direct path coming and going.
+ * that misses or stalls, drains, and the direct path coming and going.
  */
 #include "simulate.h"
 
@@ -66,6 +66,7 @@ static void set_up(void)
 	fill_memory();
 
 	link = (struct link){ .refusal = perhaps(100), .misses = perhaps(30) };
+	link.stalls = perhaps(100);
 	if (below(5)) {
 		link.loss = perhaps(200);
 		link.duplication = perhaps(100);

@@ -21,6 +21,8 @@ struct link {
 	u32 corruption;
 	u32 refusal;
 	u32 misses;
+	/* Of the misses. */
+	u32 stalls;
 	bool is_cut;
 };
 

@@ -20,6 +20,7 @@ struct job {
 	u64 operand;
 	u64 original;
 	bool feeds_next;
+	bool has_changed_window;
 };
 
 /* The jobs of one node, and what has become of them. */
@@ -60,9 +61,20 @@ static bool is_read(const struct job *job)
 	return job->opcode == IB_UVERBS_WR_RDMA_READ;
 }
 
+static bool is_local(const struct job *job)
+{
+	return job->opcode == IB_UVERBS_WR_BIND_MW ||
+	       job->opcode == IB_UVERBS_WR_LOCAL_INV;
+}
+
+static bool changes_window(const struct job *job)
+{
+	return is_local(job) || job->opcode == IB_UVERBS_WR_SEND_WITH_INV;
+}
+
 static bool takes_receive(const struct job *job)
 {
-	return !is_read(job) && !is_atomic(job) &&
+	return !is_read(job) && !is_atomic(job) && !is_local(job) &&
 	       job->opcode != IB_UVERBS_WR_RDMA_WRITE;
 }
 
@@ -74,7 +86,9 @@ static bool strikes(const struct flow *flow, u32 id, enum mishap which)
 static u32 draw_opcode(void)
 {
 	if (service == ROVE_RC)
-		return below(IB_UVERBS_WR_ATOMIC_FETCH_AND_ADD + 1);
+		return below(IB_UVERBS_WR_SEND_WITH_INV + 1);
+	if (service == ROVE_UC && !below(5))
+		return IB_UVERBS_WR_BIND_MW;
 	/* The immediate tells the receiver which job it is. */
 	if (service == ROVE_UC && below(2))
 		return IB_UVERBS_WR_RDMA_WRITE_WITH_IMM;
@@ -115,8 +129,10 @@ static void plan_job(struct flow *flow, u32 id, u32 mtu)
 		if (mishap == BAD_RKEY)
 			job->opcode = is_read(job) ? job->opcode :
 						     IB_UVERBS_WR_RDMA_WRITE;
-		else if (mishap != BAD_LKEY || is_atomic(job))
+		else if (mishap != BAD_LKEY || is_atomic(job) || is_local(job))
 			job->opcode = IB_UVERBS_WR_SEND;
+	} else if (is_local(job)) {
+		job->length = 0;
 	} else if (is_atomic(job)) {
 		plan_atomic(flow, job);
 	} else if (!is_read(job) && id && is_read(job - 1) && below(2)) {
@@ -212,6 +228,8 @@ static void write_send(struct node *node, struct rove_send_wqe *wqe, u32 id)
 	if (service == ROVE_UD) {
 		wqe->datagram.ah_index = AH_INDEX;
 		wqe->datagram.qkey = QKEY;
+	} else if (job->opcode == IB_UVERBS_WR_BIND_MW) {
+		wqe->bind.new_rkey = id;
 	} else if (job->opcode == IB_UVERBS_WR_ATOMIC_FETCH_AND_ADD) {
 		wqe->atomic = (struct rove_atomic_target){ 0, job->operand, 0,
 							   KEY_FULL };
@@ -238,7 +256,7 @@ bool post_sends(struct node *node)
 	u32 batch = 1 + below(8);
 
 	while (batch-- && flow->posted < flow->count &&
-	       rove_ring_untaken(ring) < ring->mask) {
+	       !rove_ring_is_full(ring)) {
 		if (strikes(flow, flow->posted, PEER_VANISHES)) {
 			link.is_cut = true;
 			direct = false;
@@ -258,7 +276,7 @@ bool post_receives(struct node *node)
 	u32 batch = 1 + below(8);
 
 	for (; batch && flow->receives_posted < flow->count &&
-	       rove_ring_untaken(ring) < ring->mask;
+	       !rove_ring_is_full(ring);
 	     flow->receives_posted++) {
 		struct rove_recv_wqe *wqe = rove_ring_slot(ring, ring->index);
 		const u32 id = flow->receives_posted;
@@ -287,12 +305,30 @@ bool post_receives(struct node *node)
 	       (service == ROVE_RC || flow->completed < flow->count);
 }
 
+/* Once, and only when no earlier job can need the window. */
+bool on_window(struct node *node, enum rove_side side, u32 key)
+{
+	const struct rove_responder *responder = &node->qp.responder;
+	const struct node *sender = side == ROVE_REQUESTER ? node : node->peer;
+	struct job *job = &flows[sender - nodes].jobs[key];
+
+	REQUIRE(changes_window(job) && !job->has_changed_window);
+	job->has_changed_window = true;
+	if (side == ROVE_REQUESTER)
+		REQUIRE(node->qp.requester.ring.index == key);
+	else
+		for (u32 i = 0; i <= responder->answer_mask; i++)
+			REQUIRE(!responder->answers[i].never_finished);
+	return true;
+}
+
 /* The program knows that the job has succeeded, and uses its memory again. */
 static void reuse_memory(struct node *node, const struct job *job)
 {
 	u8 *ours = node->memory + job->address;
 	u8 *theirs = node->peer->memory + job->address;
 
+	REQUIRE(job->has_changed_window == changes_window(job));
 	if (is_atomic(job)) {
 		REQUIRE(!memcmp(ours, &job->original, ROVE_ATOMIC_SIZE));
 	} else if (is_read(job)) {
@@ -333,6 +369,8 @@ static void check_send(struct node *node, const struct ib_uverbs_wc *wc)
 	if (flow->has_failed) {
 		REQUIRE(wc->wr_id == flow->completed++);
 		REQUIRE(wc->status == ROVE_WR_FLUSH_ERR);
+		REQUIRE(!is_local(&flow->jobs[wc->wr_id]) ||
+			!flow->jobs[wc->wr_id].has_changed_window);
 		return;
 	}
 
@@ -354,7 +392,8 @@ static void check_reliable_receive(struct node *node, struct flow *flow,
 				   const struct ib_uverbs_wc *wc)
 {
 	const struct job *job = &flow->jobs[wc->wr_id];
-	const bool has_immediate = job->opcode != IB_UVERBS_WR_SEND;
+	const bool has_immediate = job->opcode != IB_UVERBS_WR_SEND &&
+				   !changes_window(job);
 
 	if (strikes(flow, wc->wr_id, SHORT_RECEIVE)) {
 		REQUIRE(wc->status == ROVE_LOC_LEN_ERR);
@@ -367,7 +406,9 @@ static void check_reliable_receive(struct node *node, struct flow *flow,
 		REQUIRE(wc->opcode == ROVE_WC_RECV + (u32)is_write(job));
 		REQUIRE(!!(wc->wc_flags & ROVE_WC_WITH_IMMEDIATE) ==
 			has_immediate);
-		REQUIRE(!has_immediate || wc->ex.imm_data == wc->wr_id);
+		REQUIRE(!!(wc->wc_flags & ROVE_WC_WITH_INVALIDATE) ==
+			changes_window(job));
+		REQUIRE(!wc->wc_flags || wc->ex.imm_data == wc->wr_id);
 		check_data(node->memory + job->address, job);
 		memset(node->memory + job->address, 0, job->length);
 	}

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "key.h"
+
+#include <linux/random.h>
+
+int rove_init_keys(struct rove_keys *keys)
+{
+	atomic_set(&keys->region_room, ROVE_MAX_MR);
+	atomic_set(&keys->window_room, ROVE_MAX_MW);
+	return rove_init_table(&keys->table, ROVE_MAX_MR + ROVE_MAX_MW);
+}
+
+void rove_free_keys(struct rove_keys *keys)
+{
+	rove_free_table(&keys->table);
+}
+
+static atomic_t *room_for(const struct rove_key *key)
+{
+	return key->is_window ? &key->keys->window_room :
+				&key->keys->region_room;
+}
+
+int rove_add_key(struct rove_keys *keys, struct rove_key *key)
+{
+	int err;
+
+	key->keys = keys;
+	if (atomic_dec_if_positive(room_for(key)) < 0)
+		return -ENOMEM;
+	err = rove_add_entry(&keys->table, &key->entry);
+	if (err) {
+		atomic_inc(room_for(key));
+		return err;
+	}
+	/* Until now it was zero, which rove_find_key() passes over. */
+	WRITE_ONCE(key->value,
+		   key->entry.number << ROVE_TAG_BITS | (u8)get_random_u32());
+	return 0;
+}
+
+void rove_remove_key(struct rove_key *key)
+{
+	rove_remove_entry(&key->keys->table, &key->entry);
+	atomic_inc(room_for(key));
+}
+
+struct rove_key *rove_find_key(struct rove_keys *keys, u32 value)
+{
+	struct rove_entry *entry =
+		rove_find_entry(&keys->table, value >> ROVE_TAG_BITS);
+	struct rove_key *key;
+
+	if (!entry)
+		return NULL;
+	key = container_of(entry, struct rove_key, entry);
+	return READ_ONCE(key->value) ? key : NULL;
+}

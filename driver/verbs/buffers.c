@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Gives the transport the memory that its buffers name, or raises faults. */
+#include "qp.h"
+
+#define FAULT_SIZE (ROVE_FAULT_PAGES * PAGE_SIZE)
+/* After a miss that could raise no fault. */
+#define RETRY_NS NSEC_PER_MSEC
+
+static const struct {
+	u8 rights;
+	u8 side;
+	/* Whether the request will use all of its list. */
+	bool is_exact;
+} uses[] = {
+	[ROVE_USE_SEND] = { 0, ROVE_REQUESTER, true },
+	[ROVE_USE_FETCH] = { IB_ACCESS_LOCAL_WRITE, ROVE_REQUESTER, true },
+	[ROVE_USE_RECEIVE] = { IB_ACCESS_LOCAL_WRITE, ROVE_RESPONDER, false },
+	[ROVE_USE_REMOTE_READ] = { IB_ACCESS_REMOTE_READ, ROVE_RESPONDER,
+				   true },
+	[ROVE_USE_REMOTE_WRITE] = { IB_ACCESS_REMOTE_WRITE, ROVE_RESPONDER,
+				    true },
+	[ROVE_USE_REMOTE_ATOMIC] = { IB_ACCESS_REMOTE_ATOMIC, ROVE_RESPONDER,
+				     true },
+};
+
+static void open_cursor(struct rove_cursor *cursor,
+			const struct rove_buffer *buffer, u32 length)
+{
+	const struct rove_qp *qp;
+
+	if (buffer->use == ROVE_USE_BYTES) {
+		rove_cursor_on_bytes(cursor, buffer->bytes, length);
+		return;
+	}
+
+	qp = rove_host_of(buffer->owner);
+	*cursor = (struct rove_cursor){ .qp = &qp->client,
+					.access = uses[buffer->use].rights,
+					.list = buffer->list,
+					.count = buffer->count,
+					.skip = buffer->offset };
+	if (buffer->use == ROVE_USE_RECEIVE && qp->srq)
+		cursor->qp = &qp->srq->client;
+}
+
+/*
+ * Later, the program may have mended the hole. But a request that has been
+ * told to come again is still the same request.
+ */
+static bool knows_of_failure(const struct rove_qp *qp, enum rove_side side)
+{
+	return qp->engines[side].resuming ||
+	       (side == ROVE_RESPONDER && qp->transport.responder.pause);
+}
+
+/* For a cursor that has stopped. If it has only missed, this raises faults. */
+static bool is_denied(struct rove_cursor *cursor,
+		      const struct rove_buffer *buffer, u32 length)
+{
+	const enum rove_side side = uses[buffer->use].side;
+	struct rove_qp *qp = rove_host_of(buffer->owner);
+	struct rove_waiter *waiter = &qp->engines[side].waiter;
+
+	lockdep_assert_held(&qp->engines[side].lock);
+	if (cursor->err != -EAGAIN ||
+	    (knows_of_failure(qp, side) &&
+	     rove_take_failure(waiter, &cursor->miss)))
+		return true;
+
+	open_cursor(cursor, buffer, length);
+	if (!rove_raise_faults(waiter, cursor,
+			       uses[buffer->use].is_exact ? FAULT_SIZE :
+							    length))
+		rove_host_wake_at(buffer->owner, side,
+				  rove_host_now() + RETRY_NS);
+	return false;
+}
+
+static enum rove_result of_source(struct rove_cursor *cursor,
+				  const struct rove_buffer *source, u32 length)
+{
+	if (likely(!cursor->err))
+		return ROVE_DONE;
+	return is_denied(cursor, source, length) ? ROVE_SOURCE_DENIED :
+						   ROVE_SOURCE_MISSED;
+}
+
+static enum rove_result of_target(struct rove_cursor *cursor,
+				  const struct rove_buffer *target, u32 length)
+{
+	if (likely(!cursor->err))
+		return ROVE_DONE;
+	return is_denied(cursor, target, length) ? ROVE_TARGET_DENIED :
+						   ROVE_TARGET_MISSED;
+}
+
+bool rove_host_allows(const struct rove_buffer *buffer, u32 length)
+{
+	struct rove_cursor cursor;
+
+	open_cursor(&cursor, buffer, length);
+	rove_check_rights(&cursor, length);
+	return !cursor.err;
+}
+
+enum rove_result rove_host_check(const struct rove_buffer *buffer, u32 length)
+{
+	struct rove_cursor cursor;
+
+	open_cursor(&cursor, buffer, length);
+	rove_check_memory(&cursor, length);
+	return of_source(&cursor, buffer, length);
+}
+
+enum rove_result rove_host_copy(const struct rove_buffer *target,
+				const struct rove_buffer *source, u32 length)
+{
+	struct rove_cursor to, from;
+
+	open_cursor(&to, target, length);
+	open_cursor(&from, source, length);
+	rove_copy_memory(&to, &from, length);
+	return from.err ? of_source(&from, source, length) :
+			  of_target(&to, target, length);
+}
+
+enum rove_result rove_host_atomic(const struct rove_buffer *target,
+				  const struct rove_packet *request,
+				  u64 *original)
+{
+	const bool swaps = request->traits & ROVE_COMPARE_SWAP;
+	struct rove_cursor cursor;
+
+	open_cursor(&cursor, target, ROVE_ATOMIC_SIZE);
+	*original = rove_update_word(&cursor, request->operand,
+				     swaps ? &request->compare : NULL);
+	return of_target(&cursor, target, ROVE_ATOMIC_SIZE);
+}
+
+bool rove_host_bind(struct rove_transport *qp,
+		    const struct rove_bind_target *bind)
+{
+	return rove_bind_window(&rove_host_of(qp)->client, bind);
+}
+
+bool rove_host_invalidate(struct rove_transport *qp, enum rove_side side,
+			  u32 key)
+{
+	return rove_invalidate_window(&rove_host_of(qp)->client, key,
+				      side == ROVE_RESPONDER);
+}

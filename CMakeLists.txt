@@ -56,6 +56,12 @@ install(CODE "
   file(INSTALL \"${PROJECT_SOURCE_DIR}/providers/rove/rove.driver\"
     DESTINATION \"\${CMAKE_INSTALL_FULL_SYSCONFDIR}/libibverbs.d\")")
 
+foreach(example sparse-region window)
+  add_executable(${example} examples/${example}.c)
+  target_link_libraries(${example} ${IBVERBS})
+  set_target_properties(${example} PROPERTIES RUNTIME_OUTPUT_DIRECTORY examples)
+endforeach()
+
 if(ROVE_TESTS)
   add_subdirectory(tests EXCLUDE_FROM_ALL)
 endif()

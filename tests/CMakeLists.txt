@@ -8,8 +8,8 @@ add_executable(cost bench/cost.c)
 target_link_libraries(cost rig)
 
 file(GLOB VERBS_TESTS CONFIGURE_DEPENDS verbs/test-*.c)
-add_executable(verbs-tests verbs/harness.c verbs/network.c verbs/raw-peer.c
-  ${VERBS_TESTS})
+add_executable(verbs-tests verbs/harness.c verbs/network.c verbs/paging.c
+  verbs/raw-peer.c verbs/trap.c verbs/windows.c ${VERBS_TESTS})
 target_link_libraries(verbs-tests rig pthread)
 
 add_subdirectory(unit)

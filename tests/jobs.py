@@ -21,8 +21,9 @@ ACROSS = "tests/guest/across"
 ROVE_PAIRS = [("newest", "sid"), ("6.1", "bookworm"), ("6.12", "trixie")]
 RXE_PAIRS = [("newest", "sid"), ("5.10", "bullseye")]
 # Without --all, the kernels share the longer jobs.
-USUAL_JOBS = {"newest": ("driver", "upstream", "programs"),
-              "6.1": ("interop", "programs"), "6.12": ("verbs", "programs")}
+USUAL_JOBS = {"newest": ("driver", "upstream", "programs", "memory-wire"),
+              "6.1": ("interop", "programs", "memory"),
+              "6.12": ("verbs", "programs", "memory-from-rxe")}
 DEBUG_PAIR = ("debug", "trixie")
 # What passes of rdma-core's suite; on rxe, as with the stock provider.
 UPSTREAM_PASSES = {("rove", "sid"): 105, ("rove", "bookworm"): 78,
@@ -35,7 +36,10 @@ PROVIDER = "device process refusal state"
 PROTOCOL = "reliable status opcodes"
 OWN_DRIVER = "machine isolation"
 OWN_LINKS = "direct outage packets kernel"
-ONLY_RXE = "trust vector window"
+# These need the rove driver only at the far end.
+MEMORY = "paging remap fault stall advice window grant"
+RACE = "race"
+ONLY_RXE = "trust vector"
 LIMITS = "limits"
 
 
@@ -110,6 +114,26 @@ def rove_jobs(kernel, userland, verbs, everything):
 
     yield "programs", programs_job(kernel, userland)
 
+    memory = f"{verbs} {MEMORY} {RACE}"
+    examples = f"EXAMPLES=$(dirname {verbs})/../examples"
+    yield "memory", guest(memory, f"{examples} {programs('examples')}",
+                          devices=1)
+    yield "memory-wire", guest(
+        f"ROVE_TEST_PEER=rove1 {ACROSS} rove {memory}", devices=0)
+    yield "memory-from-rxe", guest(
+        "ROVE_TEST_DEVICE=rxe0 ROVE_TEST_PEER=rove1 "
+        f"{ACROSS} rxe {verbs} {MEMORY}", devices=0)
+
+    on_demand = f"ROVE_TEST_ON_DEMAND=1 {verbs} {TRAFFIC} {PROTOCOL} machine"
+    yield "on-demand", guest(on_demand, f"ROVE_TEST_PEER=rove1 {on_demand}",
+                             devices=2)
+
+    if kernel == "debug":
+        long_race = f"ROVE_TEST_SECONDS=600 {verbs} {RACE}"
+        yield "race", guest(long_race, devices=1)
+        yield "race-wire", guest(
+            f"ROVE_TEST_PEER=rove1 {ACROSS} rove {long_race}", devices=0)
+
     def driver():
         client = shlex.quote(str(build_module(kernel,
                                               "tests/kernel/client.ko")))
@@ -131,7 +155,7 @@ def rxe_jobs(kernel, userland, verbs, everything):
                                    programs("on_rxe", "pyverbs"), driver="rxe")
 
     # Programs built on Debian 12 need a newer C library than Debian 11's.
-    verbs += f" {TRAFFIC} {PROVIDER} {ONLY_RXE}"
+    verbs += f" {TRAFFIC} {PROVIDER} {ONLY_RXE} window"
     yield "rxe-verbs", in_guest(
         kernel, userland.replace("bullseye", "bookworm"), verbs,
         f"ROVE_TEST_PEER=rove1 {verbs}", driver="rxe", devices=2)
@@ -168,7 +192,7 @@ def host_jobs(tests, everything):
 
 def check_every_file_runs():
     named = " ".join([TRAFFIC, PROVIDER, PROTOCOL, OWN_DRIVER, OWN_LINKS,
-                      ONLY_RXE, LIMITS]).split()
+                      MEMORY, RACE, ONLY_RXE, LIMITS]).split()
     for path in Path("tests/verbs").glob("test-*.c"):
         if path.stem.removeprefix("test-") not in named:
             raise LabError(f"no job runs {path}; add it to {__file__}")
@@ -176,8 +200,8 @@ def check_every_file_runs():
 
 def all_jobs(everything):
     check_every_file_runs()
-    tests = shlex.quote(str(build("verbs-tests", "unit-tests", "cost")
-                            / "tests"))
+    tests = shlex.quote(str(build("verbs-tests", "unit-tests", "cost",
+                                  "sparse-region", "window") / "tests"))
     verbs = f"{tests}/verbs-tests"
     jobs = {}
 

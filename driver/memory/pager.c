@@ -27,6 +27,8 @@ static u64 drop_pages(struct rove_pager *pager, unsigned long first,
 
 	do {
 		dropped = 0;
+		/* xas_pause() can skip entries after a deletion. */
+		xas_set(&xas, first);
 		xas_lock(&xas);
 		xas_for_each(&xas, entry, last)
 		{
@@ -34,7 +36,6 @@ static u64 drop_pages(struct rove_pager *pager, unsigned long first,
 			if (++dropped == DROP_BURST)
 				break;
 		}
-		xas_pause(&xas);
 		if (dropped)
 			rove_await_accesses();
 		xas_unlock(&xas);
@@ -42,7 +43,7 @@ static u64 drop_pages(struct rove_pager *pager, unsigned long first,
 		total += dropped;
 		if (may_sleep)
 			cond_resched();
-	} while (dropped == DROP_BURST);
+	} while (dropped);
 	return total;
 }
 

@@ -22,6 +22,21 @@ static void complete_oldest(struct rove_transport *qp, enum rove_status status)
 	}
 }
 
+void rove_finish_oldest(struct rove_transport *qp)
+{
+	struct rove_requester *requester = &qp->requester;
+	const u8 status =
+		rove_request_at(requester, requester->ring.index)->status;
+
+	if (unlikely(status)) {
+		if (qp->service == ROVE_RC)
+			rove_fail(qp);
+		else
+			requester->phase = ROVE_HALTED;
+	}
+	complete_oldest(qp, status);
+}
+
 void rove_retire(struct rove_transport *qp)
 {
 	struct rove_requester *requester = &qp->requester;
@@ -31,17 +46,11 @@ void rove_retire(struct rove_transport *qp)
 		const struct rove_request *request =
 			rove_request_at(requester, requester->ring.index);
 
-		if (likely(!request->status)) {
-			if (request->traits & ROVE_LOCAL ||
-			    rove_before(requester->unacked,
-					rove_end_psn(request)))
-				return;
-		} else if (qp->service == ROVE_RC) {
-			rove_fail(qp);
-		} else {
-			requester->phase = ROVE_HALTED;
-		}
-		complete_oldest(qp, request->status);
+		if (!request->status &&
+		    (request->traits & ROVE_LOCAL ||
+		     rove_before(requester->unacked, rove_end_psn(request))))
+			return;
+		rove_finish_oldest(qp);
 	}
 }
 

@@ -156,8 +156,8 @@ void rove_run_locally(struct rove_transport *qp)
 						       request->invalidate_key);
 
 	request->status = done ? ROVE_SUCCESS : ROVE_MW_BIND_ERR;
-	request->traits = 0;
-	rove_retire(qp);
+	/* Not rove_retire(), which would flush it if the QP has just failed. */
+	rove_finish_oldest(qp);
 }
 
 struct rove_buffer rove_request_data(struct rove_transport *qp, u32 index,

@@ -33,6 +33,7 @@ void rove_packet_sent(struct rove_transport *qp,
 
 /* completer.c */
 void rove_advance(struct rove_transport *qp, u32 psn);
+void rove_finish_oldest(struct rove_transport *qp);
 void rove_retire(struct rove_transport *qp);
 bool rove_flush_requests(struct rove_transport *qp);
 

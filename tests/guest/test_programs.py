@@ -3,7 +3,8 @@
 
 import unittest
 
-from .programs import End, Programs, Variants, listens_on_rdma_cm
+from .programs import (Conversations, End, Programs, Variants,
+                       listens_on_rdma_cm)
 
 FAR = End("rove1", "192.0.2.2", "2001:db8::2", namespace="far")
 STOCK = End("rxe0", provider="rxe")
@@ -33,11 +34,22 @@ class Connections(Programs, Variants):
         self.perftest("atomic_bw", "-R")
 
 
-class Direct(Connections, unittest.TestCase):
+class Paging(Conversations):
+    def test_pingpong_on_demand_with_prefetch(self):
+        self.pingpong("rc", "-o -P")
+
+    def test_pingpong_on_an_implicit_region(self):
+        self.pingpong("rc", "-o -O")
+
+    def test_perftest_write_on_demand(self):
+        self.perftest("write_bw", "--odp")
+
+
+class Direct(Connections, Paging, unittest.TestCase):
     pass
 
 
-class Wire(Connections, unittest.TestCase):
+class Wire(Connections, Paging, unittest.TestCase):
     server = FAR
 
 

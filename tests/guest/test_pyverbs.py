@@ -170,9 +170,12 @@ class Verbs(unittest.TestCase):
         self.assertEqual((completion.wr_id, completion.status),
                          (7, e.IBV_WC_WR_FLUSH_ERR))
 
-    def test_windows_and_paging_are_refused(self):
+    def test_windows_and_paging_need_the_rove_driver(self):
         pd = PD(Context(name="rove0"))
         for create in (lambda: MW(pd, e.IBV_MW_TYPE_2),
                        lambda: MR(pd, SIZE, e.IBV_ACCESS_ON_DEMAND)):
+            if os.path.exists("/sys/class/infiniband/rove0/direct"):
+                self.assertGreater(create().rkey, 0xff)
+                continue
             with self.assertRaisesRegex(PyverbsRDMAError, "not supported"):
                 create()

@@ -72,6 +72,7 @@ def run(name, test, provider):
 def main():
     fewest, wanted = int(sys.argv[1]), "".join(sys.argv[2:])
     totals = collections.Counter()
+    Path("/proc/sys/vm/nr_hugepages").write_text("16")
     with tempfile.TemporaryDirectory() as folder:
         tests = {test.id(): test for test in load(Path(folder))}
         for name, test in tests.items():

@@ -35,7 +35,7 @@ class Commands(unittest.TestCase):
         result = lab("demo")
         self.assertEqual(result.returncode, 0, result.stderr)
         for shown in (b"PORT_ACTIVE", b"200 iters in", b"/librove.so",
-                      b"\nrdma_rove "):
+                      b"\nrdma_rove ", b" -o -P localhost"):
             self.assertIn(shown, result.stdout)
 
     def test_streams_status_and_environment(self):

@@ -99,6 +99,8 @@ static void create_queues(struct end *end)
 
 void open_end(struct end *end, struct options options)
 {
+	const int paging =
+		getenv("ROVE_TEST_ON_DEMAND") ? IBV_ACCESS_ON_DEMAND : 0;
 	struct ibv_port_attr port;
 
 	options.device = options.device ?: near_device();
@@ -118,7 +120,7 @@ void open_end(struct end *end, struct options options)
 			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	CHECK(end->pd && end->memory != MAP_FAILED);
 	end->mr = ibv_reg_mr(end->pd, end->memory, options.memory_size,
-			     FULL_ACCESS);
+			     FULL_ACCESS | paging);
 	CHECK(end->mr);
 	if (options.with_channel) {
 		end->channel = ibv_create_comp_channel(end->context);
@@ -127,17 +129,22 @@ void open_end(struct end *end, struct options options)
 	create_queues(end);
 }
 
+void open_ends(struct end *near, struct end *far, struct options options)
+{
+	open_end(near, options);
+	options.device = options.peer_device ?: options.device ?: far_device();
+	open_end(far, options);
+	near->peer = far;
+	far->peer = near;
+	if (!options.stays_reset) {
+		advance(near, IBV_QPS_RTS);
+		advance(far, IBV_QPS_RTS);
+	}
+}
+
 void open_pair(struct options options)
 {
-	open_end(&a, options);
-	options.device = options.peer_device ?: options.device ?: far_device();
-	open_end(&b, options);
-	a.peer = &b;
-	b.peer = &a;
-	if (!options.stays_reset) {
-		advance(&a, IBV_QPS_RTS);
-		advance(&b, IBV_QPS_RTS);
-	}
+	open_ends(&a, &b, options);
 }
 
 void close_end(struct end *end)
@@ -191,6 +198,13 @@ static int transition_mask(enum ibv_qp_type type, enum ibv_qp_state state)
 		mask |= IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
 			IBV_QP_MAX_QP_RD_ATOMIC;
 	return mask;
+}
+
+void await_receiver_for_ever(struct ibv_qp_attr *attr)
+{
+	attr->rnr_retry = 7;
+	/* The shortest, 10 us. */
+	attr->min_rnr_timer = 1;
 }
 
 void advance(struct end *end, enum ibv_qp_state goal)

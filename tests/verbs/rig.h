@@ -3,6 +3,7 @@
  * Two connected QPs, each with a context and memory of its own, made through
  * the public verbs alone. `a` is on the device that ROVE_TEST_DEVICE names, or
  * rove0, and `b` on ROVE_TEST_PEER or the same. The process's exit frees them.
+ * With ROVE_TEST_ON_DEMAND set, their memory is paged on demand.
  */
 #ifndef TEST_RIG_H
 #define TEST_RIG_H
@@ -19,6 +20,8 @@
 #define QKEY 0x1234
 #define TRAFFIC_CLASS 0x60
 #define GRH_SIZE 40
+#define NOBODY 65534
+#define PAGE ((size_t)4096)
 #define MEMORY_SIZE (1U << 17)
 
 #define REMOTE_ACCESS                                       \
@@ -73,6 +76,7 @@ const char *near_device(void);
 const char *far_device(void);
 struct ibv_context *open_device(const char *name);
 void open_end(struct end *end, struct options options);
+void open_ends(struct end *near, struct end *far, struct options options);
 void open_pair(struct options options);
 void close_end(struct end *end);
 
@@ -82,6 +86,9 @@ static inline uint32_t mtu_bytes(const struct end *end)
 {
 	return 128U << end->mtu;
 }
+
+/* For `tune`. */
+void await_receiver_for_ever(struct ibv_qp_attr *attr);
 
 struct ibv_ah_attr path_to_peer(const struct end *end);
 /* Takes the QP from its present state through the next ones, up to `goal`. */
@@ -133,6 +140,12 @@ int count_events(struct ibv_context *context, enum ibv_event_type type);
 
 /* One checked SEND to the peer, which must be the next to complete. */
 void check_transfer(struct end *from, uint32_t length);
+
+/* A fetch-and-add on the peer's word at `offset`. Returns the old value. */
+uint64_t fetch_and_add(struct end *end, size_t offset, uint64_t addend);
+
+/* On the monotonic clock. */
+double seconds(void);
 
 void fill_pattern(uint8_t *memory, size_t length, unsigned int seed);
 bool has_pattern(const uint8_t *memory, size_t length, unsigned int seed);

@@ -8,7 +8,6 @@
 #include "harness.h"
 #include "kernel-abi/ring.h"
 
-#define NOBODY 65534
 #define MOST_RINGS 16
 
 TEST(keys_and_qp_numbers_are_unpredictable)
@@ -248,18 +247,13 @@ TEST(scribbling_on_rings_harms_nobody_else)
 	CHECK(is_zero(b.memory + 5000, MEMORY_SIZE - 5000));
 }
 
-static void wait_for_ever(struct ibv_qp_attr *attr)
-{
-	attr->rnr_retry = 7;
-	attr->min_rnr_timer = 1;
-}
-
 TEST(qps_are_destroyed_in_the_middle_of_traffic)
 {
 	for (int round = 0; round < 8; round++) {
 		uint32_t length;
 
-		OPEN_PAIR(.tune = wait_for_ever, .memory_size = 1 << 20);
+		OPEN_PAIR(.tune = await_receiver_for_ever,
+			  .memory_size = 1 << 20);
 		/* More than the window. The SENDs find no receive. */
 		length = 150 * mtu_bytes(&a);
 		for (int i = 0; i < 4; i++) {

@@ -50,6 +50,13 @@ TEST(most_regions)
 		    limits.max_mr);
 }
 
+TEST(most_windows)
+{
+	open_spare(IBV_QPT_RC);
+	CHECK_LIMIT(ibv_mw, ibv_alloc_mw(a.pd, IBV_MW_TYPE_1), ibv_dealloc_mw,
+		    limits.max_mw);
+}
+
 TEST(most_cqs)
 {
 	open_spare(IBV_QPT_RC);

@@ -90,11 +90,6 @@ TEST(send_error_halts_only_the_send_queue_without_acks)
 	}
 }
 
-static void await_receiver_for_ever(struct ibv_qp_attr *attr)
-{
-	attr->rnr_retry = 7;
-}
-
 static bool is_draining(void)
 {
 	struct ibv_qp_init_attr init;

@@ -2,8 +2,6 @@
 /* Regions. */
 #include "harness.h"
 
-#define PAGE ((size_t)4096)
-
 TEST(region_with_its_own_addresses)
 {
 	const uint64_t iova = 0x7000000000;

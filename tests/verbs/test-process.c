@@ -6,7 +6,6 @@
 
 #include "harness.h"
 
-#define NOBODY 65534
 #define THREADS 4
 #define SENDS_PER_THREAD 500
 #define FLUSHES_PER_THREAD 60

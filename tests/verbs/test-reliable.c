@@ -9,25 +9,6 @@
 #define LONG_MESSAGE (3U << 20)
 #define TIMEOUT_67_MS 14
 
-static double seconds(void)
-{
-	struct timespec now;
-
-	CHECK_OK(clock_gettime(CLOCK_MONOTONIC, &now));
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
-static uint64_t fetch_and_add(struct end *end, uint64_t addend)
-{
-	struct request request;
-
-	prepare(&request, end, IBV_WR_ATOMIC_FETCH_AND_ADD, 0, 8)
-		->wr.atomic.compare_add = addend;
-	post(end, &request.wr);
-	await(end->send_cq, IBV_WC_SUCCESS);
-	return *(uint64_t *)end->memory;
-}
-
 /* A SEND, then a WRITE and a READ of it back, then an atomic. */
 static void check_round(uint32_t length, unsigned int seed)
 {
@@ -46,7 +27,7 @@ static void check_round(uint32_t length, unsigned int seed)
 	CHECK(has_pattern(a.memory + length, length, seed));
 
 	*(uint64_t *)b.memory = seed;
-	CHECK_EQ(fetch_and_add(&a, 3), seed);
+	CHECK_EQ(fetch_and_add(&a, 0, 3), seed);
 	CHECK_EQ(*(uint64_t *)b.memory, seed + 3);
 }
 
@@ -95,7 +76,7 @@ TEST(most_reads_at_once)
 static void *keep_adding(void *end)
 {
 	for (int i = 0; i < ADDITIONS; i++)
-		fetch_and_add(end, 1);
+		fetch_and_add(end, 0, 1);
 	return NULL;
 }
 
@@ -204,13 +185,6 @@ TEST(vanished_peer_exhausts_seven_retries)
 	CHECK_EQ(await(a.send_cq, IBV_WC_RETRY_EXC_ERR).wr_id, 0);
 	check_flushed(a.send_cq, 1, 2);
 	CHECK_EQ(counter(near_device(), "ack_timeouts") - before, 1 + 7);
-}
-
-static void await_receiver_for_ever(struct ibv_qp_attr *attr)
-{
-	attr->rnr_retry = 7;
-	/* The shortest, 10 us. */
-	attr->min_rnr_timer = 1;
 }
 
 TEST(send_waits_for_a_late_receive)

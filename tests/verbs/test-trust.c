@@ -5,7 +5,6 @@
 
 #include "harness.h"
 
-#define PAGE ((size_t)4096)
 #define PAGES 16
 
 static FILE *capture_stderr(void)

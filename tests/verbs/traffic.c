@@ -282,6 +282,25 @@ void check_transfer(struct end *from, uint32_t length)
 	CHECK(has_pattern(to->memory + header, length, serial));
 }
 
+uint64_t fetch_and_add(struct end *end, size_t offset, uint64_t addend)
+{
+	struct request request;
+
+	prepare(&request, end, IBV_WR_ATOMIC_FETCH_AND_ADD, offset, 8)
+		->wr.atomic.compare_add = addend;
+	post(end, &request.wr);
+	await(end->send_cq, IBV_WC_SUCCESS);
+	return *(uint64_t *)(end->memory + offset);
+}
+
+double seconds(void)
+{
+	struct timespec now;
+
+	CHECK_OK(clock_gettime(CLOCK_MONOTONIC, &now));
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 /* Never zero, and with no short period, so that misplaced bytes show. */
 static uint8_t pattern_at(size_t offset, unsigned int seed)
 {

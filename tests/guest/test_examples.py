@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""The programs of examples/, built in the folder that EXAMPLES names."""
+
+import os
+import re
+import subprocess
+import unittest
+
+
+def run(name):
+    return subprocess.check_output(
+        [f"{os.environ['EXAMPLES']}/{name}", "rove0", "1"], text=True)
+
+
+class Examples(unittest.TestCase):
+    def test_sparse_region(self):
+        output = run("sparse-region")
+        self.assertEqual(output.count('success, "hello"'), 2, output)
+        self.assertEqual(
+            re.findall(r"page_(?:faults|prefetch) (\d+)", output),
+            ["1", "0", "1", "256"])
+
+    def test_window(self):
+        self.assertEqual(
+            [" ".join(line.split()) for line in run("window").splitlines()],
+            ["bind success private [.....] private",
+             "write success private [hello] private",
+             "invalidate success private [hello] private",
+             "write remote access error private [hello] private"])

@@ -12,8 +12,8 @@
 #error "rdma_rove needs a kernel with the RDMA core, and without HIGHMEM"
 #endif
 
-#ifndef CONFIG_INFINIBAND_ON_DEMAND_PAGING
-#error "rdma_rove needs a kernel with CONFIG_INFINIBAND_ON_DEMAND_PAGING"
+#if !defined(CONFIG_INFINIBAND_ON_DEMAND_PAGING) || !defined(CONFIG_MEMCG)
+#error "rdma_rove needs CONFIG_INFINIBAND_ON_DEMAND_PAGING and CONFIG_MEMCG"
 #endif
 
 #ifdef ROVE_HAS_CQ_BUNDLE

@@ -5,6 +5,8 @@
 #include "job.h"
 #include "region.h"
 
+#define STEP_PAGES 512
+
 static int get_span(struct rove_key *key, const struct ib_pd *pd,
 		    enum ib_uverbs_advise_mr_advice advice,
 		    const struct ib_sge *entry, struct rove_span *span)
@@ -76,6 +78,22 @@ static bool serve_resident(struct rove_job *job, struct rove_span *span)
 	return true;
 }
 
+/* In steps, since the device's removal waits for this system call. */
+static int prefetch_now(const struct ib_pd *pd, struct rove_span *span,
+			bool may_fault)
+{
+	const unsigned long end = span->end;
+	int err = 0;
+
+	while (!err && span->first < end) {
+		if (mutex_is_locked(&pd->device->unregistration_lock))
+			return -EIO;
+		span->end = min(end, span->first + STEP_PAGES);
+		err = prefetch_span(span, may_fault);
+	}
+	return err;
+}
+
 int rove_advise(struct rove_keys *keys, const struct ib_pd *pd,
 		enum ib_uverbs_advise_mr_advice advice, u32 flags,
 		const struct ib_sge *list, u32 count)
@@ -99,7 +117,7 @@ int rove_advise(struct rove_keys *keys, const struct ib_pd *pd,
 		return rove_start_job(job, ROVE_ADVICE_LANE) ? 0 : -ENOMEM;
 	}
 	for (i = 0; i < count && !err; i++)
-		err = prefetch_span(&job->spans[i], may_fault);
+		err = prefetch_now(pd, &job->spans[i], may_fault);
 	rove_free_job(job);
 	return err;
 }

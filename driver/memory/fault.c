@@ -3,14 +3,16 @@
 
 #include "job.h"
 
+/* The most that a fault grows to. */
+#define WIDEST 512
+
 /* The pages in the table from `page` on, in a direction. */
 static unsigned long run_from(const struct rove_span *span, unsigned long page,
 			      long step)
 {
 	unsigned long run = 0;
 
-	for (; run < ROVE_FAULT_PAGES &&
-	       rove_find_page(span->pager, page, span->writes);
+	for (; run < WIDEST && rove_find_page(span->pager, page, span->writes);
 	     page += step)
 		run++;
 	return run;

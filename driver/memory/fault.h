@@ -5,9 +5,6 @@
 
 #include "access.h"
 
-/* The most that a fault demands, and the most that it grows to. */
-#define ROVE_FAULT_PAGES 512
-
 struct rove_job;
 
 /*

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "job.h"
 
-#include <linux/cred.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
@@ -14,22 +13,8 @@ static const struct {
 	[ROVE_ADVICE_LANE] = { 4, 1 << 16 },
 };
 
-struct rove_lane {
-	struct list_head waiting;
-	u32 workers;
-	u32 spans;
-};
-
-struct rove_user {
-	struct list_head link;
-	kuid_t uid;
-	unsigned long pagers;
-	struct rove_lane lanes[ROVE_LANES];
-};
-
-/* For all users, their lanes, and each job's place and worker. */
+/* For all lanes, and each job's place and worker. */
 static DEFINE_SPINLOCK(jobs_lock);
-static LIST_HEAD(users);
 static struct workqueue_struct *workers;
 
 int rove_init_jobs(void)
@@ -41,40 +26,6 @@ int rove_init_jobs(void)
 void rove_exit_jobs(void)
 {
 	destroy_workqueue(workers);
-}
-
-struct rove_user *rove_get_user(void)
-{
-	struct rove_user *user, *fresh = kzalloc(sizeof(*fresh), GFP_KERNEL);
-	int i;
-
-	if (!fresh)
-		return NULL;
-	fresh->uid = current_uid();
-	for (i = 0; i < ROVE_LANES; i++)
-		INIT_LIST_HEAD(&fresh->lanes[i].waiting);
-
-	spin_lock_bh(&jobs_lock);
-	list_add_tail(&fresh->link, &users);
-	list_for_each_entry(user, &users,
-			    link) if (uid_eq(user->uid, fresh->uid)) break;
-	user->pagers++;
-	if (user != fresh) {
-		list_del(&fresh->link);
-		kfree(fresh);
-	}
-	spin_unlock_bh(&jobs_lock);
-	return user;
-}
-
-void rove_put_user(struct rove_user *user)
-{
-	spin_lock_bh(&jobs_lock);
-	if (!--user->pagers) {
-		list_del(&user->link);
-		kfree(user);
-	}
-	spin_unlock_bh(&jobs_lock);
 }
 
 void rove_interrupt_worker(struct task_struct *worker)

@@ -1,21 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/*
- * Workers for paging. A load may sleep for as long as a user likes, so each
- * user has a share of them, and nobody waits for a job to end.
- */
+/* Workers for paging. A job may sleep for ever, so nobody waits for its end. */
 #ifndef ROVE_JOB_H
 #define ROVE_JOB_H
 
 #include <linux/workqueue.h>
 
 #include "pager.h"
-
-/* Apart, so that advice holds up no QP. */
-enum rove_lane_id {
-	ROVE_FAULT_LANE,
-	ROVE_ADVICE_LANE,
-	ROVE_LANES,
-};
 
 struct rove_job {
 	/* Called for each span, until it returns false. */
@@ -39,10 +29,6 @@ struct rove_job {
 
 int rove_init_jobs(void);
 void rove_exit_jobs(void);
-
-/* The calling user. Returns NULL without memory. */
-struct rove_user *rove_get_user(void);
-void rove_put_user(struct rove_user *user);
 
 struct rove_job *rove_alloc_job(u32 most_spans, gfp_t gfp);
 void rove_free_job(struct rove_job *job);

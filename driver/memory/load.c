@@ -5,6 +5,7 @@
  * I/O, refuses secret memory, and dirties a page that it gives for writing.
  * Nothing cleans such a page without invalidating it first.
  */
+#include <linux/cred.h>
 #include <linux/hmm.h>
 #include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
@@ -25,7 +26,10 @@ static unsigned long batch_size(const struct rove_span *span)
 	return min_t(unsigned long, span->end - span->first, BATCH);
 }
 
-/* Returns an error pointer if the region or its process has gone. */
+/*
+ * Returns an error pointer if the region or its process has gone. Only the
+ * owner tells, since other loads can keep the users above zero.
+ */
 static struct mm_struct *get_mm(struct rove_pager *pager)
 {
 	struct mm_struct *mm = ERR_PTR(-ENOENT);
@@ -33,7 +37,7 @@ static struct mm_struct *get_mm(struct rove_pager *pager)
 	xa_lock(&pager->pages);
 	if (!pager->is_closed) {
 		mm = pager->notifier.mm;
-		if (!mmget_not_zero(mm))
+		if (!rcu_access_pointer(mm->owner) || !mmget_not_zero(mm))
 			mm = ERR_PTR(-EFAULT);
 	}
 	xa_unlock(&pager->pages);
@@ -144,7 +148,22 @@ bool rove_skip_loaded(struct rove_span *span)
 	return span->first < span->end;
 }
 
-/* The process may exit between batches, and pays for all that they allocate. */
+/* So that its memory limit and its disk quota hold. */
+static int load_as_process(struct mm_struct *mm, struct rove_span *span,
+			   unsigned int flags, atomic64_t *counter)
+{
+	struct mem_cgroup *payer = get_mem_cgroup_from_mm(mm);
+	struct mem_cgroup *our_payer = set_active_memcg(payer);
+	const struct cred *our_cred = override_creds(span->pager->cred);
+	const int err = load_batch(mm, span, flags, counter);
+
+	revert_creds(our_cred);
+	set_active_memcg(our_payer);
+	mem_cgroup_put(payer);
+	return err;
+}
+
+/* The process may exit between batches. */
 int rove_load_span(struct rove_span *span, unsigned int gup_flags,
 		   enum rove_pager_counter counter)
 {
@@ -152,16 +171,11 @@ int rove_load_span(struct rove_span *span, unsigned int gup_flags,
 
 	while (!err && rove_skip_loaded(span)) {
 		struct mm_struct *mm = get_mm(span->pager);
-		struct mem_cgroup *payer, *former;
 
 		if (IS_ERR(mm))
 			return PTR_ERR(mm);
-		payer = get_mem_cgroup_from_mm(mm);
-		former = set_active_memcg(payer);
-		err = load_batch(mm, span, gup_flags,
-				 &span->pager->counters[counter]);
-		set_active_memcg(former);
-		mem_cgroup_put(payer);
+		err = load_as_process(mm, span, gup_flags,
+				      &span->pager->counters[counter]);
 		mmput_async(mm);
 
 		if (fatal_signal_pending(current))

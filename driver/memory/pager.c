@@ -2,6 +2,7 @@
 /* A pager's life, and how pages leave its table. */
 #include "pager.h"
 
+#include <linux/cred.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
 
@@ -104,6 +105,7 @@ struct rove_pager *rove_open_pager(u64 start, u64 length)
 	size = min_t(u64, offset_in_page(start) + length, ULONG_MAX);
 	pager->page_count = PHYS_PFN(size - 1) + 1;
 
+	pager->cred = get_current_cred();
 	pager->user = rove_get_user();
 	if (pager->user)
 		err = mmu_interval_notifier_insert(&pager->notifier,
@@ -139,8 +141,8 @@ static void free_pager(struct kref *kref)
 {
 	struct rove_pager *pager = container_of(kref, struct rove_pager, kref);
 
-	if (pager->user)
-		rove_put_user(pager->user);
+	rove_put_user(pager->user);
+	put_cred(pager->cred);
 	kfree(pager);
 }
 

@@ -11,6 +11,8 @@
 #include <linux/mmu_notifier.h>
 #include <linux/xarray.h>
 
+#include "user.h"
+
 #define ROVE_WRITABLE 1
 
 enum rove_pager_counter {
@@ -36,6 +38,7 @@ struct rove_pager {
 	wait_queue_head_t idle;
 	struct mmu_interval_notifier notifier;
 	struct rove_user *user;
+	const struct cred *cred;
 	struct kref kref;
 	atomic64_t counters[ROVE_PAGER_COUNTERS];
 };
@@ -76,7 +79,7 @@ static inline void *rove_find_page(struct rove_pager *pager, unsigned long page,
 						  xa_untag_pointer(entry);
 }
 
-/* load.c. Each of these may sleep for any time, but is killable. */
+/* load.c. Each of these may sleep for any time, which a fatal signal ends. */
 
 /* Moves `first` past the pages that the table has. False if that is all. */
 bool rove_skip_loaded(struct rove_span *span);

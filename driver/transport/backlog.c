@@ -8,7 +8,6 @@
 /* Room for RC's window. UC and UD have none, and overrun any backlog. */
 #define BACKLOG_SIZE (2U << 20)
 
-#define LONGEST_PATIENCE_NS 1000000000ULL
 /* 67 ms, which most programs choose. */
 #define USUAL_TIMEOUT 14
 
@@ -27,8 +26,8 @@ struct rove_held {
 static u64 patience_ns(const struct rove_transport *qp)
 {
 	if (qp->service != ROVE_RC)
-		return LONGEST_PATIENCE_NS;
-	return min_t(u64, LONGEST_PATIENCE_NS,
+		return ROVE_LONGEST_PATIENCE_NS;
+	return min_t(u64, ROVE_LONGEST_PATIENCE_NS,
 		     rove_timeout_ns(qp->requester.timeout ?: USUAL_TIMEOUT) /
 			     2);
 }
@@ -40,7 +39,7 @@ bool rove_may_wait(struct rove_transport *qp)
 
 	/* A direct sender that gave up leaves the time of an old wait behind. */
 	if (!responder->patience_ends ||
-	    now > responder->patience_ends + LONGEST_PATIENCE_NS)
+	    now > responder->patience_ends + ROVE_LONGEST_PATIENCE_NS)
 		responder->patience_ends = now + patience_ns(qp);
 	return now < responder->patience_ends;
 }

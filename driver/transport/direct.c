@@ -24,10 +24,21 @@ static bool is_in_step(const struct rove_transport *qp,
 		  ROVE_24_BITS));
 }
 
+/* Our queue is the peer's backlog, and no ACK timer limits its patience. */
+static void await_memory(struct rove_transport *qp, struct rove_responder *peer,
+			 bool was_waiting)
+{
+	if (!was_waiting)
+		peer->patience_ends =
+			rove_host_now() + ROVE_LONGEST_PATIENCE_NS;
+	rove_host_wake_at(qp, ROVE_REQUESTER, peer->patience_ends);
+}
+
 static enum rove_result exchange(struct rove_transport *qp,
 				 struct rove_transport *peer,
 				 struct rove_packet *packet)
 {
+	const bool was_waiting = peer->responder.patience_ends;
 	struct rove_packet response;
 	enum rove_verdict verdict;
 	enum rove_result result;
@@ -44,10 +55,8 @@ static enum rove_result exchange(struct rove_transport *qp,
 	/* The memory has gone since then. The next attempt finds out how. */
 	if (verdict == ROVE_NOT_SENT)
 		return ROVE_DONE;
-	/* Our queue is the peer's backlog. */
 	if (verdict == ROVE_MISSED) {
-		rove_host_wake_at(qp, ROVE_REQUESTER,
-				  peer->responder.patience_ends);
+		await_memory(qp, &peer->responder, was_waiting);
 		return ROVE_TARGET_MISSED;
 	}
 

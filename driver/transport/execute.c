@@ -51,9 +51,11 @@ static enum rove_verdict receive_at(struct rove_transport *qp, u32 offset,
 
 static enum rove_verdict invalidate(struct rove_transport *qp, u32 key)
 {
-	/* An earlier READ may still need the key. */
-	if (qp->responder.answering != qp->responder.answered)
+	/* An earlier READ may need the key. Its answer keeps the peer patient. */
+	if (qp->responder.answering != qp->responder.answered) {
+		qp->responder.patience_ends = 0;
 		return ROVE_MISSED;
+	}
 	if (rove_host_invalidate(qp, ROVE_RESPONDER, key))
 		return ROVE_EXECUTED;
 	rove_fail_receive(qp, ROVE_LOC_ACCESS_ERR);
@@ -154,22 +156,25 @@ static enum rove_verdict take_data(struct rove_transport *qp,
 	return ROVE_EXECUTED;
 }
 
-/* Once the answer has begun, no NAK can make the peer wait. So we wait now. */
+/*
+ * Once the answer has begun, no NAK can make the peer wait, and Linux 6.1's rxe
+ * takes any NAK for success. So we look for the memory now.
+ */
 static enum rove_verdict admit_read(struct rove_transport *qp,
 				    const struct ib_uverbs_sge *range)
 {
 	const struct rove_buffer source =
 		rove_list(qp, ROVE_USE_REMOTE_READ, range, 1, 0);
-	const u32 first_burst = rove_bytes_in(qp, ROVE_BURST, 0, range->length);
+	const u32 ahead = min(range->length, ROVE_LOOKAHEAD);
 	enum rove_result result;
 
 	if (range->length > ROVE_MAX_MESSAGE)
 		return ROVE_INVALID;
-	if (range->length > first_burst &&
+	if (range->length > ahead &&
 	    is_forbidden(qp, ROVE_USE_REMOTE_READ, range))
 		return ROVE_FORBIDDEN;
 
-	result = rove_host_check(&source, first_burst);
+	result = rove_host_check(&source, ahead);
 	if (result == ROVE_SOURCE_MISSED)
 		return ROVE_MISSED;
 	return result == ROVE_DONE ? ROVE_EXECUTED : ROVE_FORBIDDEN;

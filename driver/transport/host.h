@@ -8,6 +8,9 @@
 
 #include "wire.h"
 
+/* The most bytes that are checked, or faulted in, before they are needed. */
+#define ROVE_LOOKAHEAD (2U << 20)
+
 enum rove_side {
 	ROVE_REQUESTER,
 	ROVE_RESPONDER,
@@ -53,7 +56,7 @@ struct rove_receive;
 
 /* Whether the keys allow it. The memory may still be absent. */
 bool rove_host_allows(const struct rove_buffer *buffer, u32 length);
-/* Judges an access of up to a burst, and names the buffer the source. */
+/* Judges an access within the lookahead, and names the buffer the source. */
 enum rove_result rove_host_check(const struct rove_buffer *buffer, u32 length);
 /* The last bytes become visible last, since programs poll for them. */
 enum rove_result rove_host_copy(const struct rove_buffer *target,

@@ -167,10 +167,12 @@ struct rove_buffer rove_request_data(struct rove_transport *qp, u32 index,
 	const struct rove_request *request = rove_request_at(requester, index);
 	const struct rove_send_wqe *wqe =
 		rove_ring_slot(&requester->ring, index);
-	const bool fetches = request->traits & ROVE_FETCH;
+	enum rove_use use = ROVE_USE_SEND;
 
 	if (request->flags & ROVE_SEND_INLINE)
 		return rove_bytes((const u8 *)wqe->data + offset);
-	return rove_list(qp, fetches ? ROVE_USE_FETCH : ROVE_USE_SEND,
-			 wqe->data, request->num_sge, offset);
+	if (request->traits & ROVE_FETCH)
+		use = request->traits & ROVE_READ ? ROVE_USE_READ :
+						    ROVE_USE_ATOMIC;
+	return rove_list(qp, use, wqe->data, request->num_sge, offset);
 }

@@ -70,7 +70,7 @@ static void take_early(struct rove_transport *qp)
 
 static u8 syndrome_after(struct rove_responder *responder,
 			 const struct rove_packet *packet,
-			 enum rove_verdict verdict)
+			 enum rove_verdict verdict, bool has_waited)
 {
 	switch (verdict) {
 	case ROVE_TOO_SLOW:
@@ -87,7 +87,8 @@ static u8 syndrome_after(struct rove_responder *responder,
 		/* An answer says all that an ACK would. */
 		if (packet->traits & ROVE_FETCH)
 			return 0;
-		return packet->wants_ack || responder->syndrome ?
+		/* Or many short waits would add up to a timeout. */
+		return packet->wants_ack || responder->syndrome || has_waited ?
 			       ROVE_SYNDROME_ACK :
 			       0;
 	}
@@ -105,13 +106,16 @@ static enum rove_verdict take_reliable(struct rove_transport *qp,
 	} else if (psn != responder->expected_psn) {
 		take_early(qp);
 	} else {
+		const bool has_waited = responder->patience_ends ||
+					responder->pause;
+
 		verdict = attempt(qp, packet);
 		if (is_undecided(verdict))
 			return verdict;
 		responder->ack_psn = responder->expected_psn - 1;
 		responder->awaits_retry = verdict != ROVE_EXECUTED;
 		responder->syndrome =
-			syndrome_after(responder, packet, verdict);
+			syndrome_after(responder, packet, verdict, has_waited);
 	}
 	return verdict;
 }

@@ -5,6 +5,8 @@
 
 #include "state.h"
 
+#define ROVE_LONGEST_PATIENCE_NS 1000000000ULL
+
 /* What came of a request. Each service has its own way to tell the sender. */
 enum rove_verdict {
 	ROVE_EXECUTED,

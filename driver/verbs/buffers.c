@@ -2,7 +2,6 @@
 /* Gives the transport the memory that its buffers name, or raises faults. */
 #include "qp.h"
 
-#define FAULT_SIZE (ROVE_FAULT_PAGES * PAGE_SIZE)
 /* After a miss that could raise no fault. */
 #define RETRY_NS NSEC_PER_MSEC
 
@@ -13,7 +12,8 @@ static const struct {
 	bool is_exact;
 } uses[] = {
 	[ROVE_USE_SEND] = { 0, ROVE_REQUESTER, true },
-	[ROVE_USE_FETCH] = { IB_ACCESS_LOCAL_WRITE, ROVE_REQUESTER, true },
+	[ROVE_USE_READ] = { IB_ACCESS_LOCAL_WRITE, ROVE_REQUESTER, true },
+	[ROVE_USE_ATOMIC] = { IB_ACCESS_LOCAL_WRITE, ROVE_REQUESTER, false },
 	[ROVE_USE_RECEIVE] = { IB_ACCESS_LOCAL_WRITE, ROVE_RESPONDER, false },
 	[ROVE_USE_REMOTE_READ] = { IB_ACCESS_REMOTE_READ, ROVE_RESPONDER,
 				   true },
@@ -69,7 +69,7 @@ static bool is_denied(struct rove_cursor *cursor,
 
 	open_cursor(cursor, buffer, length);
 	if (!rove_raise_faults(waiter, cursor,
-			       uses[buffer->use].is_exact ? FAULT_SIZE :
+			       uses[buffer->use].is_exact ? ROVE_LOOKAHEAD :
 							    length))
 		rove_host_wake_at(buffer->owner, side,
 				  rove_host_now() + RETRY_NS);

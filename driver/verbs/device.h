@@ -17,8 +17,6 @@
 #define ROVE_MAX_SRQ (1 << 14)
 #define ROVE_MAX_QP (1 << 15)
 #define ROVE_MAX_AH (1 << 16)
-/* In bytes, of the packets that wait for page faults. */
-#define ROVE_MAX_BACKLOG (64 << 20)
 
 /* For one queue. */
 #define ROVE_MAX_CQE ((1 << 20) - 1)
@@ -38,7 +36,6 @@ struct rove_device {
 	atomic_t pd_room;
 	atomic_t cq_room;
 	atomic_t srq_room;
-	atomic_t backlog_size;
 	/* Whether its QPs reach each other without packets. */
 	bool direct;
 	/* As last announced, under RTNL. */

@@ -5,6 +5,8 @@
 
 #include "qp.h"
 
+#define BACKLOG_OF_A_USER SZ_64M
+
 #define SAME(name) ((int)ROVE_##name == (int)IB_WC_##name)
 
 static_assert(SAME(LOC_LEN_ERR) && SAME(LOC_QP_OP_ERR) && SAME(LOC_PROT_ERR) &&
@@ -23,24 +25,26 @@ u32 rove_host_crc32(u32 crc, const u8 *bytes, u32 size)
 	return crc32_le(crc, bytes, size);
 }
 
-/* Each QP may hold one packet, whatever the others have taken. */
+/* Each QP may hold one packet, whatever its user's others have taken. */
 void *rove_host_allocate(struct rove_transport *transport, u32 size)
 {
-	atomic_t *total = &rove_host_of(transport)->device->backlog_size;
+	atomic_long_t *total = &rove_host_of(transport)->user->backlog_size;
+	const long cost = kmalloc_size_roundup(size);
 	void *memory = NULL;
 
-	if (atomic_add_return(size, total) <= ROVE_MAX_BACKLOG ||
+	if (atomic_long_add_return(cost, total) <= BACKLOG_OF_A_USER ||
 	    !transport->responder.backlog.first)
 		memory = kmalloc(size, GFP_ATOMIC | __GFP_NOWARN);
 	if (!memory)
-		atomic_sub(size, total);
+		atomic_long_sub(cost, total);
 	return memory;
 }
 
 void rove_host_free(struct rove_transport *transport, void *memory, u32 size)
 {
 	kfree(memory);
-	atomic_sub(size, &rove_host_of(transport)->device->backlog_size);
+	atomic_long_sub(kmalloc_size_roundup(size),
+			&rove_host_of(transport)->user->backlog_size);
 }
 
 bool rove_host_take_shared(struct rove_transport *transport,

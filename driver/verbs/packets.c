@@ -218,7 +218,9 @@ struct rove_transport *rove_host_lock_peer(struct rove_transport *transport)
 	spin_lock(&peer->engines[ROVE_RESPONDER].lock);
 	if (is_from_peer(&peer->path, &path->source, &path->destination,
 			 path->ifindex)) {
-		peer->direct_sender = transport->number;
+		if (peer->transport.service != ROVE_RC ||
+		    peer->transport.peer_number == transport->number)
+			peer->direct_sender = transport->number;
 		/* sparse cannot follow a lock that is only at times kept. */
 		__release(&peer->engines[ROVE_RESPONDER].lock);
 		return &peer->transport;

@@ -96,6 +96,9 @@ static int write_send(struct rove_qp *qp, struct rove_ring *ring,
 	if (READ_ONCE(qp->attr.qp_state) < IB_QPS_RTS ||
 	    !rove_can_request(transport->service, wr->opcode))
 		return -EINVAL;
+	/* Kernel clients have no windows. */
+	if (wr->opcode == IB_WR_BIND_MW || wr->opcode == IB_WR_LOCAL_INV)
+		return -EINVAL;
 
 	wqe->opcode = wr->opcode;
 	wqe->flags = wr->send_flags;

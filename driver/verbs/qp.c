@@ -99,6 +99,7 @@ static void free_qp(struct rove_qp *qp)
 	rove_destroy_queue(qp->engines[ROVE_RESPONDER].queue);
 	kvfree(qp->transport.requester.requests);
 	kfree(qp->transport.responder.answers);
+	rove_put_user(qp->user);
 	kfree_rcu(qp, rcu);
 }
 
@@ -135,7 +136,8 @@ static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init,
 					      IB_SIGNAL_ALL_WR;
 	rove_setup_engines(qp);
 
-	err = create_queues(qp, udata);
+	qp->user = rove_get_user();
+	err = qp->user ? create_queues(qp, udata) : -ENOMEM;
 	if (!err)
 		err = rove_add_entry(&qp->device->qps, &qp->entry);
 	if (err) {

@@ -47,6 +47,7 @@ struct rove_qp {
 	struct rove_device *device;
 	struct ib_qp *ib;
 	struct rove_client client;
+	struct rove_user *user;
 	struct rove_srq *srq;
 	bool is_users;
 	/* Under the responder's lock: whom to wake after its fault, or zero. */

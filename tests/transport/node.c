@@ -179,7 +179,8 @@ static u8 *locate(const struct rove_buffer *buffer, u32 skip, u32 *length)
 static bool misses(const struct rove_buffer *buffer)
 {
 	const bool is_requesters = buffer->use == ROVE_USE_SEND ||
-				   buffer->use == ROVE_USE_FETCH;
+				   buffer->use == ROVE_USE_READ ||
+				   buffer->use == ROVE_USE_ATOMIC;
 	struct node *node = node_of(buffer->owner);
 	const u64 wait = buffer->use == ROVE_USE_BYTES ? 0 :
 							 memory_misses(node);
@@ -206,7 +207,7 @@ bool rove_host_allows(const struct rove_buffer *buffer, u32 length)
 
 enum rove_result rove_host_check(const struct rove_buffer *buffer, u32 length)
 {
-	REQUIRE(length <= ROVE_BURST * ROVE_MAX_MTU);
+	REQUIRE(length <= ROVE_LOOKAHEAD);
 	if (!rove_host_allows(buffer, length))
 		return ROVE_SOURCE_DENIED;
 	return length && misses(buffer) ? ROVE_SOURCE_MISSED : ROVE_DONE;

@@ -39,6 +39,14 @@ bool kernel_is_at_least(int major, int minor)
 	return strverscmp(system.release, wanted) >= 0;
 }
 
+void await_success(pid_t child)
+{
+	int status;
+
+	CHECK_EQ(waitpid(child, &status, 0), child);
+	CHECK_EQ(status, 0);
+}
+
 static bool run(const struct test *test)
 {
 	pid_t child = fork();

@@ -23,6 +23,8 @@ static inline void skip_if(bool condition, const char *reason)
 		skip(reason);
 }
 
+void await_success(pid_t child);
+
 /* Whether the guest runs this Linux release or a later one. */
 bool kernel_is_at_least(int major, int minor);
 

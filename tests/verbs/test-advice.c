@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* ibv_advise_mr(). */
+#include <pthread.h>
 #include <sys/wait.h>
 
 #include "trap.h"
@@ -194,7 +195,52 @@ TEST(deregistration_ends_a_held_prefetch)
 	CHECK_EQ(resident_pages(b.memory, SIZE), 1);
 }
 
-TEST(exit_during_advice)
+static void await_no_paged_region(void)
+{
+	shell("while rdma statistic show mr | grep -q page_; do sleep 0.1; done");
+}
+
+/* Its workers could keep its memory alive between them, and fill it. */
+TEST(advice_ends_with_its_process)
+{
+	const pid_t child = fork();
+	const uint32_t piece = 1U << 31;
+
+	if (!child) {
+		open_paged(8UL * piece);
+		for (size_t i = 0; i < 8; i++)
+			CHECK_OK(advise(PREFETCH_WRITE, 0, i * piece, piece));
+		usleep(10000);
+		_exit(EXIT_SUCCESS);
+	}
+	await_success(child);
+	await_no_paged_region();
+}
+
+static void *prefetch_for_hours(void *unused)
+{
+	static struct ibv_sge list[4000];
+
+	for (size_t i = 0; i < ARRAY_SIZE(list); i++)
+		list[i] = sge_at(&b, 0, UINT32_MAX);
+	CHECK_EQ(ibv_advise_mr(b.pd, NO_FAULT, FLUSH, list, ARRAY_SIZE(list)),
+		 EIO);
+	return NULL;
+}
+
+TEST(long_advice_does_not_hold_up_the_deletion_of_a_device)
+{
+	pthread_t thread;
+
+	add_spare_device();
+	OPEN_PAIR(.device = "spare0");
+	page(&b, 1UL << 32);
+	CHECK_OK(pthread_create(&thread, NULL, prefetch_for_hours, NULL));
+	shell("sleep 0.1 && rdma link delete spare0");
+	CHECK_OK(pthread_join(thread, NULL));
+}
+
+TEST(exit_during_a_held_prefetch)
 {
 	for (uint32_t flags = 0; flags <= FLUSH; flags++) {
 		const pid_t child = fork();
@@ -209,6 +255,6 @@ TEST(exit_during_advice)
 		AWAIT(trapped_workers() == 1);
 		CHECK_OK(kill(child, SIGKILL));
 		CHECK_EQ(waitpid(child, NULL, 0), child);
-		shell("while rdma statistic show mr | grep -q page_; do sleep 0.1; done");
+		await_no_paged_region();
 	}
 }

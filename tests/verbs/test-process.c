@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Threads, forks and credentials. */
 #include <pthread.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "harness.h"
@@ -24,7 +23,6 @@ TEST_BOTH(posting_works_after_setuid)
 TEST(posting_works_in_a_child)
 {
 	pid_t child;
-	int status;
 
 	OPEN_PAIR();
 	child = fork();
@@ -33,14 +31,12 @@ TEST(posting_works_in_a_child)
 		check_transfer(&a, 100);
 		exit(EXIT_SUCCESS);
 	}
-	CHECK_EQ(waitpid(child, &status, 0), child);
-	CHECK_OK(status);
+	await_success(child);
 }
 
 TEST(fork_protection_ends_with_the_region)
 {
 	pid_t child;
-	int status;
 
 	CHECK_OK(ibv_fork_init());
 	OPEN_PAIR();
@@ -49,8 +45,7 @@ TEST(fork_protection_ends_with_the_region)
 	CHECK(child >= 0);
 	if (!child)
 		exit(a.memory[0]);
-	CHECK_EQ(waitpid(child, &status, 0), child);
-	CHECK_OK(status);
+	await_success(child);
 }
 
 static int times_received[THREADS * SENDS_PER_THREAD];

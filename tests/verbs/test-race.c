@@ -4,7 +4,6 @@
  * for ROVE_TEST_SECONDS, or 5.
  */
 #include <pthread.h>
-#include <sys/wait.h>
 
 #include "paging.h"
 #include "windows.h"
@@ -93,7 +92,6 @@ static void *keep_transferring(void *argument)
 static void fork_and_watch(void)
 {
 	const pid_t child = fork();
-	int status;
 
 	if (!child) {
 		const uint64_t before = __atomic_load_n(word, __ATOMIC_RELAXED);
@@ -102,8 +100,7 @@ static void fork_and_watch(void)
 		usleep(2000);
 		_exit(__atomic_load_n(word, __ATOMIC_RELAXED) != before);
 	}
-	CHECK_EQ(waitpid(child, &status, 0), child);
-	CHECK_EQ(status, 0);
+	await_success(child);
 }
 
 static void disturb(void)
@@ -173,7 +170,8 @@ static void revoke_under_traffic(enum revocation way, bool unmaps)
 	struct request requests[WRITES_AT_RISK];
 	struct ibv_mw *mw;
 
-	OPEN_PAIR(.memory_size = SIZE, .depth = WRITES_AT_RISK, .tune = be_patient);
+	OPEN_PAIR(.memory_size = SIZE, .depth = WRITES_AT_RISK,
+		  .tune = be_patient);
 	grant = (struct ibv_mw_bind_info){
 		ibv_reg_mr(b.pd, b.memory, SIZE,
 			   BINDABLE | FULL_ACCESS | paging),

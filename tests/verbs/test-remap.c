@@ -24,14 +24,6 @@ static void check_both_ways(unsigned int seed)
 	CHECK(has_pattern(read_back(0, SIZE), SIZE, seed + 1));
 }
 
-static void await_success(pid_t child)
-{
-	int status;
-
-	CHECK_EQ(waitpid(child, &status, 0), child);
-	CHECK_EQ(status, 0);
-}
-
 TEST(unmapping_and_mapping_again)
 {
 	open_written();
@@ -64,6 +56,19 @@ TEST(discarding_pages)
 	/* The process replaces the zero page that the device has. */
 	fill_pattern(b.memory + PAGE, PAGE, 2);
 	CHECK(has_pattern(read_back(PAGE, PAGE), PAGE, 2));
+}
+
+TEST(discarding_many_pages_at_once)
+{
+	const uint32_t size = 20 * MIB;
+
+	OPEN_PAIR();
+	page(&b, size);
+	CHECK_OK(advise(IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE,
+			IBV_ADVISE_MR_FLAG_FLUSH, 0, size));
+	CHECK_OK(madvise(b.memory, size, MADV_DONTNEED));
+	CHECK_EQ(paging_counter("page_invalidations"), size / PAGE);
+	check_write(4 * MIB, MEMORY_SIZE, 1);
 }
 
 /* Its mapping stays writable, so only a dirty page survives reclaim. */
@@ -234,6 +239,14 @@ TEST(hole_at_the_responder)
 	check_hole(&b, IBV_WR_ATOMIC_FETCH_AND_ADD, IBV_WC_REM_ACCESS_ERR);
 	check_hole(&b, IBV_WR_SEND, IBV_WC_REM_OP_ERR);
 	await(b.recv_cq, IBV_WC_LOC_PROT_ERR);
+}
+
+TEST(hole_far_into_a_read)
+{
+	OPEN_PAIR(.memory_size = MIB);
+	page(&b, MIB);
+	CHECK_OK(munmap(b.memory + MIB - PAGE, PAGE));
+	check_denied(IBV_WR_RDMA_READ, 0, MIB);
 }
 
 TEST(hole_at_the_requester)

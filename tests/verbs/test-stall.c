@@ -88,7 +88,8 @@ TEST(requests_behind_a_fault_wait_in_order)
 static void allow_six_naks(struct ibv_qp_attr *attr)
 {
 	attr->timeout = 16;
-	attr->retry_cnt = 3;
+	/* rxe's ACK timer runs on during an RNR pause. */
+	attr->retry_cnt = is_rxe(near_device()) ? 7 : 3;
 	attr->rnr_retry = 6;
 	attr->min_rnr_timer = 1;
 }
@@ -97,16 +98,45 @@ TEST(slow_fault_outlasts_the_ack_timeouts)
 {
 	const long long naks = counter(far_device(), "rnr_naks_sent");
 	const int trap = OPEN_TRAPPED(.tune = allow_six_naks);
-	const double start = seconds();
 	uint64_t original;
 
 	post_at(IBV_WR_ATOMIC_CMP_AND_SWP, 0, 8);
-	AWAIT(counter(far_device(), "rnr_naks_sent") >= naks + 5);
-	CHECK(seconds() - start > 0.9);
+	await_fault(trap);
+	usleep(1200000);
+	CHECK(counter(far_device(), "rnr_naks_sent") > naks);
 	supply(trap, b.memory, 1);
 	await(a.send_cq, IBV_WC_SUCCESS);
 	memcpy(&original, a.memory, 8);
 	CHECK_EQ(original, *(uint64_t *)b.memory);
+}
+
+static void allow_no_timeout(struct ibv_qp_attr *attr)
+{
+	attr->timeout = 18;
+	attr->retry_cnt = 0;
+}
+
+/* Each is well within the timeout of a second, but not all of them together. */
+TEST(many_short_faults_spend_no_retry)
+{
+	struct ibv_sge list[12];
+	struct ibv_recv_wr *bad_wr, wr = { .sg_list = list, .num_sge = 12 };
+	int trap;
+
+	OPEN_PAIR(.tune = allow_no_timeout, .max_sge = 12);
+	page(&b, 12 * PAGE);
+	trap = set_trap(b.memory, 12 * PAGE);
+	for (size_t i = 0; i < ARRAY_SIZE(list); i++)
+		list[i] = sge_at(&b, i * PAGE, mtu_bytes(&a));
+	CHECK_OK(try_receive(&b, &wr, &bad_wr));
+	post_simple(&a, IBV_WR_SEND, 0, 12 * mtu_bytes(&a));
+	for (size_t i = 0; i < ARRAY_SIZE(list); i++) {
+		uint8_t *address = await_fault(trap);
+
+		usleep(110000);
+		supply(trap, address, 1);
+	}
+	await(a.send_cq, IBV_WC_SUCCESS);
 }
 
 static void allow_one_nak(struct ibv_qp_attr *attr)

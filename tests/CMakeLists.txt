@@ -12,4 +12,6 @@ add_executable(verbs-tests verbs/harness.c verbs/network.c verbs/paging.c
   verbs/raw-peer.c verbs/trap.c verbs/windows.c ${VERBS_TESTS})
 target_link_libraries(verbs-tests rig pthread)
 
+add_library(await-listener MODULE guest/await-listener.c)
+
 add_subdirectory(unit)

@@ -3,6 +3,7 @@
 
 import io
 import itertools
+import os
 import re
 import shlex
 import subprocess
@@ -115,9 +116,7 @@ def rove_jobs(kernel, userland, verbs, everything):
     yield "programs", programs_job(kernel, userland)
 
     memory = f"{verbs} {MEMORY} {RACE}"
-    examples = f"EXAMPLES=$(dirname {verbs})/../examples"
-    yield "memory", guest(memory, f"{examples} {programs('examples')}",
-                          devices=1)
+    yield "memory", guest(memory, programs("examples"), devices=1)
     yield "memory-wire", guest(
         f"ROVE_TEST_PEER=rove1 {ACROSS} rove {memory}", devices=0)
     yield "memory-from-rxe", guest(
@@ -200,8 +199,10 @@ def check_every_file_runs():
 
 def all_jobs(everything):
     check_every_file_runs()
-    tests = shlex.quote(str(build("verbs-tests", "unit-tests", "cost",
-                                  "sparse-region", "window") / "tests"))
+    folder = build("verbs-tests", "unit-tests", "cost", "await-listener",
+                   "sparse-region", "window")
+    os.environ["ROVE_TEST_BUILD"] = str(folder)
+    tests = shlex.quote(str(folder / "tests"))
     verbs = f"{tests}/verbs-tests"
     jobs = {}
 

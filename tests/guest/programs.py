@@ -3,12 +3,15 @@
 
 import os
 import re
+import shlex
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 PATIENCE = 120
+BUILD = os.environ["ROVE_TEST_BUILD"]
+AWAIT_LISTENER = f"{BUILD}/tests/libawait-listener.so"
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class End:
         if self.namespace:
             command = f"nsenter --net=/run/netns/{self.namespace} {command}"
         return subprocess.Popen(
-            command.format(device=self.device).split(), env=environment,
+            shlex.split(command.format(device=self.device)), env=environment,
             text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 
@@ -79,7 +82,7 @@ class Conversations:
         output = ""
         for end in ends:
             output += finish(end, 5 if ends[0].returncode else PATIENCE)
-            output += f"{end.args[0]} ended with status {end.returncode}\n"
+            output += f"{shlex.join(end.args)}: ended with status {end.returncode}\n"
         if any(end.returncode for end in ends):
             self.fail(f"{counters()}\n{output}")
         return output
@@ -102,9 +105,11 @@ class Conversations:
         command = f"ib_{name} -d {{device}} -x 1 -F -n 20 {options}"
         if "atomic" not in name:
             command += f" -s {size}"
-        output = self.converse(
-            command, f"{command} {self.server.address}",
-            listens_on_rdma_cm if "-R" in options else listens_on_tcp)
+        client, listens = f"{command} {self.server.address}", listens_on_tcp
+        if "-R" in options:
+            client = f"env LD_PRELOAD={shlex.quote(AWAIT_LISTENER)} {client}"
+            listens = listens_on_rdma_cm
+        output = self.converse(command, client, listens)
         self.assertRegex(output, rf"(?m)^ *{size} +20 ")
 
 

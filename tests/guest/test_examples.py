@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""The programs of examples/, built in the folder that EXAMPLES names."""
+"""The programs of examples/."""
 
-import os
 import re
 import subprocess
 import unittest
 
+from .programs import BUILD
+
 
 def run(name):
-    return subprocess.check_output(
-        [f"{os.environ['EXAMPLES']}/{name}", "rove0", "1"], text=True)
+    return subprocess.check_output([f"{BUILD}/examples/{name}", "rove0", "1"],
+                                   text=True)
 
 
 class Examples(unittest.TestCase):

@@ -133,19 +133,14 @@ static void pass(struct rove_cursor *cursor, u32 length)
 	cursor->run -= length;
 }
 
-static void finish(struct rove_cursor *cursor)
-{
-	unlock_window(cursor);
-	rove_end_access();
-}
-
 void rove_check_rights(struct rove_cursor *cursor, u32 length)
 {
 	length -= cursor->run;
 	rove_begin_access();
 	while (length && open_entry(cursor, length))
 		length -= cursor->left;
-	finish(cursor);
+	unlock_window(cursor);
+	rove_end_access();
 }
 
 static bool has_entry_pages(struct rove_cursor *cursor)
@@ -164,7 +159,8 @@ void rove_check_memory(struct rove_cursor *cursor, u32 length)
 		if (cursor->region->pager && !has_entry_pages(cursor))
 			break;
 	}
-	finish(cursor);
+	unlock_window(cursor);
+	rove_end_access();
 }
 
 void rove_copy_memory(struct rove_cursor *target, struct rove_cursor *source,
@@ -184,7 +180,8 @@ void rove_copy_memory(struct rove_cursor *target, struct rove_cursor *source,
 		length -= step;
 	}
 	unlock_window(source);
-	finish(target);
+	unlock_window(target);
+	rove_end_access();
 }
 
 u64 rove_update_word(struct rove_cursor *cursor, u64 operand,
@@ -204,7 +201,8 @@ u64 rove_update_word(struct rove_cursor *cursor, u64 operand,
 		else
 			original = atomic64_fetch_add(operand, word);
 	}
-	finish(cursor);
+	unlock_window(cursor);
+	rove_end_access();
 	return original;
 }
 
@@ -223,6 +221,7 @@ u32 rove_get_spans(struct rove_cursor *cursor, u32 length,
 				min_t(u64, cursor->left, room), writes(cursor));
 		length -= cursor->left;
 	}
-	finish(cursor);
+	unlock_window(cursor);
+	rove_end_access();
 	return count;
 }

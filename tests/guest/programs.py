@@ -82,7 +82,7 @@ class Conversations:
         output = ""
         for end in ends:
             output += finish(end, 5 if ends[0].returncode else PATIENCE)
-            output += f"{shlex.join(end.args)}: ended with status {end.returncode}\n"
+            output += f"{shlex.join(end.args)}: status {end.returncode}\n"
         if any(end.returncode for end in ends):
             self.fail(f"{counters()}\n{output}")
         return output

@@ -142,7 +142,7 @@ void check_denied(enum ibv_wr_opcode opcode, size_t offset, uint32_t length)
 {
 	post_at(opcode, offset, length);
 	await(a.send_cq, IBV_WC_REM_ACCESS_ERR);
-	reconnect();
+	recover();
 }
 
 int advise(enum ibv_advise_mr_advice advice, uint32_t flags, size_t offset,

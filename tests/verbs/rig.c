@@ -2,11 +2,13 @@
 /* Makes and connects the two ends. */
 #include "rig.h"
 
+#include <sched.h>
 #include <sys/mman.h>
 
-#define FIRST_PSN 0xfffff0
-
 struct end a, b;
+
+/* Just before the wrap. */
+static uint32_t first_psn = 0xfffff0;
 
 const char *near_device(void)
 {
@@ -216,8 +218,8 @@ void advance(struct end *end, enum ibv_qp_state goal)
 		.ah_attr = path_to_peer(end),
 		.path_mtu = end->mtu,
 		.dest_qp_num = end->peer->qp->qp_num,
-		.rq_psn = FIRST_PSN,
-		.sq_psn = FIRST_PSN,
+		.rq_psn = first_psn,
+		.sq_psn = first_psn,
 		.max_rd_atomic = 4,
 		.max_dest_rd_atomic = 8,
 		.min_rnr_timer = 12,
@@ -250,10 +252,20 @@ void set_state(struct end *end, enum ibv_qp_state state)
 
 void reconnect(void)
 {
+	/* Old packets may still be under way, and must look old. */
+	first_psn = (first_psn + 0x10000) & 0xffffff;
 	set_state(&a, IBV_QPS_RESET);
 	set_state(&b, IBV_QPS_RESET);
 	advance(&a, IBV_QPS_RTS);
 	advance(&b, IBV_QPS_RTS);
+}
+
+/* rxe enters the error state after the completion, even if reset meanwhile. */
+void recover(void)
+{
+	while (query_state(&a) != IBV_QPS_ERR)
+		sched_yield();
+	reconnect();
 }
 
 void drain(struct end *end)

@@ -96,6 +96,8 @@ void advance(struct end *end, enum ibv_qp_state goal);
 void set_state(struct end *end, enum ibv_qp_state state);
 /* Takes both QPs through RESET to RTS. */
 void reconnect(void);
+/* The same, after an error completion of a's. */
+void recover(void);
 /* Takes the QP to SQD, where it accepts sends and holds them. */
 void drain(struct end *end);
 enum ibv_qp_state query_state(struct end *end);

@@ -232,6 +232,7 @@ TEST(long_advice_does_not_hold_up_the_deletion_of_a_device)
 {
 	pthread_t thread;
 
+	judge_requester();
 	add_spare_device();
 	OPEN_PAIR(.device = "spare0");
 	page(&b, 1UL << 32);

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "harness.h"
+#include "trap.h"
 
 static void switch_on(void)
 {
@@ -85,4 +85,27 @@ TEST(qp_connected_to_itself)
 	prepare(&request, &a, IBV_WR_RDMA_WRITE, 0, 8)->wr.rdma.rkey ^= 1;
 	post(&a, &request.wr);
 	await(a.send_cq, IBV_WC_REM_ACCESS_ERR);
+}
+
+/* Only this path fills it before a slow kernel's patience ends. */
+TEST(backlog_is_bounded)
+{
+	const long long full = counter(near_device(), "drop_backlog_full");
+	const long long held = counter(near_device(), "held_packets");
+	int trap;
+
+	OPEN_PAIR(.type = IBV_QPT_UD, .depth = 1024);
+	page(&b, 2 * PAGE);
+	trap = set_trap(b.memory, PAGE);
+	receive(&b, 0, 0, 2 * PAGE);
+	while (counter(near_device(), "drop_backlog_full") == full) {
+		for (int i = 0; i < 1024; i++)
+			post_simple(&a, IBV_WR_SEND, 0, PAGE);
+		for (int i = 0; i < 1024; i++)
+			await(a.send_cq, IBV_WC_SUCCESS);
+	}
+	CHECK(counter(near_device(), "held_packets") > held + 400);
+	close(trap);
+	post_simple(&a, IBV_WR_SEND, 0, 8);
+	await(b.recv_cq, IBV_WC_SUCCESS);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* How many faults traffic takes, and how many pages each brings in. */
-#include "paging.h"
+#include "trap.h"
 
 #define MESSAGE (16 * PAGE)
 
@@ -156,12 +156,12 @@ TEST(fault_around_stays_inside_the_mapping)
 	CHECK_EQ(resident_pages(b.memory, MIB), 20);
 }
 
-/* All of a list's faults are raised at once, so the packet is held once. */
-TEST(one_request_raises_a_fault_for_each_region)
+TEST(one_request_raises_many_faults_and_resumes_after_the_last)
 {
 	struct ibv_sge list[32];
 	struct ibv_recv_wr *bad_wr, wr = { .sg_list = list, .num_sge = 32 };
 	uint8_t *pieces[32];
+	int trap;
 
 	OPEN_PAIR(.max_sge = 32);
 	for (int i = 0; i < 32; i++) {
@@ -169,13 +169,19 @@ TEST(one_request_raises_a_fault_for_each_region)
 
 		pieces[i] = map_memory(PAGE);
 		mr = ibv_reg_mr(b.pd, pieces[i], PAGE,
-				i % 4 == 3 ? FULL_ACCESS : ON_DEMAND);
+				i % 4 == 1 ? FULL_ACCESS : ON_DEMAND);
 		CHECK(mr);
 		list[i] = (struct ibv_sge){ (uintptr_t)pieces[i], 8, mr->lkey };
 	}
+	trap = set_trap(pieces[31], PAGE);
 	fill_pattern(a.memory, 32 * 8UL, 1);
 	CHECK_OK(try_receive(&b, &wr, &bad_wr));
 	post_simple(&a, IBV_WR_SEND, 0, 32 * 8);
+
+	await_fault(trap);
+	CHECK_EQ(resident_pages(pieces[30], PAGE), 1);
+	CHECK(is_zero(pieces[0], 8));
+	close(trap);
 	await(b.recv_cq, IBV_WC_SUCCESS);
 	CHECK_EQ(faults(), 24);
 	for (size_t i = 0; i < 32; i++)

@@ -15,7 +15,7 @@ static bool try_access(enum ibv_wr_opcode opcode, uint64_t address,
 	AWAIT(ibv_poll_cq(a.send_cq, 1, &wc));
 	if (wc.status) {
 		CHECK_EQ(wc.status, IBV_WC_REM_ACCESS_ERR);
-		reconnect();
+		recover();
 	}
 	return !wc.status;
 }
@@ -178,12 +178,12 @@ TEST(type_2_serves_only_the_qp_that_bound_it)
 
 	replace_qp(b.pd);
 	check_key(rkey, false);
-	reconnect();
+	recover();
 	send_invalidation(rkey, IBV_WC_REM_ACCESS_ERR);
 	await(b.recv_cq, IBV_WC_LOC_ACCESS_ERR);
 	CHECK_EQ(ibv_dereg_mr(grant.mr), EBUSY);
 
-	reconnect();
+	recover();
 	invalidate(&b, rkey, IBV_WC_SUCCESS);
 	check_key(bind_by_request(mw, IBV_WC_SUCCESS), true);
 }
@@ -318,7 +318,7 @@ TEST(bad_invalidations)
 		reconnect();
 		send_invalidation(bad[i], IBV_WC_REM_ACCESS_ERR);
 		await(b.recv_cq, IBV_WC_LOC_ACCESS_ERR);
-		reconnect();
+		recover();
 	}
 	check_key(first->rkey, true);
 	check_key(rkey, true);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Sends every opcode with every padding; tests/host/test_icrc.py captures it. */
-#include <unistd.h>
-
 #include "harness.h"
 
 static void send_one(enum ibv_wr_opcode opcode, uint32_t length)
@@ -69,9 +67,6 @@ TEST(invalidations_with_every_padding)
 			    i / 4 * mtu_bytes(&a) + 1 + i % 4);
 		await(a.send_cq, IBV_WC_REM_ACCESS_ERR);
 		await(b.recv_cq, IBV_WC_LOC_ACCESS_ERR);
-		/* rxe enters that state after the completion, even if reset. */
-		while (query_state(&a) != IBV_QPS_ERR)
-			usleep(1000);
-		reconnect();
+		recover();
 	}
 }

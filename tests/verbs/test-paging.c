@@ -187,7 +187,7 @@ TEST(paged_region_with_its_own_addresses)
 
 		post(&a, aim(&request, iovas[i] + PAGE + 1, mr->rkey));
 		await(a.send_cq, IBV_WC_REM_ACCESS_ERR);
-		reconnect();
+		recover();
 	}
 }
 

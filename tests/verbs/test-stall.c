@@ -195,23 +195,6 @@ TEST(datagrams_wait_for_a_while)
 	CHECK(has_pattern(b.memory + GRH_SIZE, 100, 1));
 }
 
-TEST(backlog_is_bounded)
-{
-	const long long full = counter(far_device(), "drop_backlog_full");
-	const int trap = OPEN_TRAPPED(.type = IBV_QPT_UD, .depth = 256);
-
-	receive(&b, 0, 0, SIZE);
-	while (counter(far_device(), "drop_backlog_full") == full) {
-		for (int i = 0; i < 256; i++)
-			post_simple(&a, IBV_WR_SEND, 0, mtu_bytes(&a));
-		for (int i = 0; i < 256; i++)
-			await(a.send_cq, IBV_WC_SUCCESS);
-	}
-	close(trap);
-	post_simple(&a, IBV_WR_SEND, 0, 8);
-	await(b.recv_cq, IBV_WC_SUCCESS);
-}
-
 TEST(fault_around_waits_for_no_page)
 {
 	int trap;

@@ -27,7 +27,7 @@ USUAL_JOBS = {"newest": ("driver", "upstream", "programs", "memory-wire"),
               "6.12": ("verbs", "programs", "memory-from-rxe")}
 DEBUG_PAIR = ("debug", "trixie")
 # What passes of rdma-core's suite; on rxe, as with the stock provider.
-UPSTREAM_PASSES = {("rove", "sid"): 105, ("rove", "bookworm"): 78,
+UPSTREAM_PASSES = {("rove", "sid"): 133, ("rove", "bookworm"): 78,
                    ("rove", "trixie"): 89,
                    ("rxe", "sid"): 135, ("rxe", "bookworm"): 86}
 
@@ -128,10 +128,10 @@ def rove_jobs(kernel, userland, verbs, everything):
                              devices=2)
 
     if kernel == "debug":
-        long_race = f"ROVE_TEST_SECONDS=600 {verbs} {RACE}"
-        yield "race", guest(long_race, devices=1)
-        yield "race-wire", guest(
-            f"ROVE_TEST_PEER=rove1 {ACROSS} rove {long_race}", devices=0)
+        race = f"env ROVE_TEST_SECONDS=600 {verbs} {RACE}"
+        yield "race", guest(race, devices=1)
+        yield "race-wire", guest(f"ROVE_TEST_PEER=rove1 {ACROSS} rove {race}",
+                                 devices=0)
 
     def driver():
         client = shlex.quote(str(build_module(kernel,

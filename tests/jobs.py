@@ -27,8 +27,8 @@ USUAL_JOBS = {"newest": ("driver", "upstream", "programs", "memory-wire"),
               "6.12": ("verbs", "programs", "memory-from-rxe")}
 DEBUG_PAIR = ("debug", "trixie")
 # What passes of rdma-core's suite; on rxe, as with the stock provider.
-UPSTREAM_PASSES = {("rove", "sid"): 133, ("rove", "bookworm"): 78,
-                   ("rove", "trixie"): 89,
+UPSTREAM_PASSES = {("rove", "sid"): 133, ("rove", "bookworm"): 102,
+                   ("rove", "trixie"): 113,
                    ("rxe", "sid"): 135, ("rxe", "bookworm"): 86}
 
 # The files of tests/verbs, by what they need.

@@ -91,12 +91,14 @@ static void *keep_transferring(void *argument)
 /* Nothing that the parent's device writes may reach the child. */
 static void fork_and_watch(void)
 {
+	/* The child could inherit the lock of random() from another thread. */
+	uint8_t *memory = streams[0].ends[below(2)].memory;
 	const pid_t child = fork();
 
 	if (!child) {
 		const uint64_t before = __atomic_load_n(word, __ATOMIC_RELAXED);
 
-		memset(streams[0].ends[below(2)].memory, 0, SIZE / 4);
+		memset(memory, 0, SIZE / 4);
 		usleep(2000);
 		_exit(__atomic_load_n(word, __ATOMIC_RELAXED) != before);
 	}

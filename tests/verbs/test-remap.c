@@ -184,24 +184,42 @@ TEST(truncation)
 	CHECK(is_zero(read_back(PAGE, PAGE), PAGE));
 }
 
-/* The context is shared, so the region outlives the memory that it names. */
-TEST(exit_of_the_process_that_registered)
+/*
+ * Gives b a region of a child's, which then runs `live` and exits. The context
+ * is shared, so the region outlives the memory that it names.
+ */
+static pid_t register_in_child(void (*live)(int trap))
 {
 	int gate[2];
 	pid_t child;
 
-	open_written();
+	OPEN_PAIR(.tune = await_receiver_for_ever, .memory_size = MIB);
 	CHECK_OK(pipe(gate));
 	child = fork();
 	if (!child) {
-		page(&b, SIZE);
-		fill_pattern(b.memory, SIZE, 2);
-		CHECK_EQ(write(gate[1], b.mr, sizeof(*b.mr)), sizeof(*b.mr));
-		pause();
-	}
+		int trap;
 
+		page(&b, MIB);
+		fill_pattern(b.memory, SIZE, 2);
+		trap = set_trap(b.memory + SIZE, SIZE);
+		CHECK_EQ(write(gate[1], b.mr, sizeof(*b.mr)), sizeof(*b.mr));
+		live(trap);
+		_exit(EXIT_SUCCESS);
+	}
 	CHECK_EQ(read(gate[0], b.mr, sizeof(*b.mr)), sizeof(*b.mr));
 	b.memory = b.mr->addr;
+	return child;
+}
+
+static void until_killed(int trap)
+{
+	pause();
+}
+
+TEST(exit_of_the_process_that_registered)
+{
+	const pid_t child = register_in_child(until_killed);
+
 	CHECK(has_pattern(read_back(0, SIZE), SIZE, 2));
 	CHECK_OK(kill(child, SIGKILL));
 	CHECK_EQ(waitpid(child, NULL, 0), child);
@@ -211,6 +229,21 @@ TEST(exit_of_the_process_that_registered)
 			0, SIZE),
 		 EFAULT);
 	CHECK_OK(ibv_dereg_mr(b.mr));
+}
+
+static void until_a_fault(int trap)
+{
+	await_fault(trap);
+}
+
+/* Longer than the one batch of pages that may still be loaded. */
+TEST(exit_in_the_middle_of_a_transfer)
+{
+	const pid_t child = register_in_child(until_a_fault);
+
+	post_at(IBV_WR_RDMA_WRITE, 0, MIB);
+	await_success(child);
+	await(a.send_cq, IBV_WC_REM_ACCESS_ERR);
 }
 
 /* The hole is the last page of three, so the request has begun to move. */
@@ -315,6 +348,18 @@ TEST(unmapping_in_the_middle_of_a_transfer)
 	const int trap = stop_in_the_middle();
 
 	CHECK_OK(munmap(b.memory + 3 * PAGE, PAGE));
+	close(trap);
+	await(a.send_cq, IBV_WC_REM_ACCESS_ERR);
+}
+
+TEST(truncation_in_the_middle_of_a_transfer)
+{
+	const int trap = stop_in_the_middle(), file = memory_file(PAGE);
+
+	map_over(b.memory + 3 * PAGE, PAGE, MAP_SHARED, file);
+	CHECK_OK(advise(IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE,
+			IBV_ADVISE_MR_FLAG_FLUSH, 3 * PAGE, PAGE));
+	CHECK_OK(ftruncate(file, 0));
 	close(trap);
 	await(a.send_cq, IBV_WC_REM_ACCESS_ERR);
 }

@@ -31,8 +31,7 @@ static u64 drop_pages(struct rove_pager *pager, unsigned long first,
 		/* xas_pause() can skip entries after a deletion. */
 		xas_set(&xas, first);
 		xas_lock(&xas);
-		xas_for_each(&xas, entry, last)
-		{
+		xas_for_each(&xas, entry, last) {
 			xas_store(&xas, NULL);
 			if (++dropped == DROP_BURST)
 				break;
@@ -55,9 +54,9 @@ static void cut_loads(struct rove_pager *pager, unsigned long first,
 	struct rove_load *load;
 
 	lockdep_assert_held(&pager->pages.xa_lock);
-	list_for_each_entry(load, &pager->loads,
-			    link) if (first < load->end && last >= load->first)
-		load->end = max(first, load->first);
+	list_for_each_entry(load, &pager->loads, link)
+		if (first < load->end && last >= load->first)
+			load->end = max(first, load->first);
 }
 
 static bool invalidate(struct mmu_interval_notifier *notifier,
@@ -124,8 +123,9 @@ void rove_close_pager(struct rove_pager *pager)
 	xa_lock(&pager->pages);
 	pager->is_closed = true;
 	cut_loads(pager, 0, ULONG_MAX);
-	list_for_each_entry(load, &pager->loads, link) if (load->worker)
-		rove_interrupt_worker(load->worker);
+	list_for_each_entry(load, &pager->loads, link)
+		if (load->worker)
+			rove_interrupt_worker(load->worker);
 	xa_unlock(&pager->pages);
 
 	wait_event_timeout(pager->idle, list_empty(&pager->loads),

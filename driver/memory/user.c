@@ -33,8 +33,9 @@ struct rove_user *rove_get_user(void)
 
 	spin_lock_bh(&users_lock);
 	list_add_tail(&fresh->link, &users);
-	list_for_each_entry(user, &users,
-			    link) if (uid_eq(user->uid, fresh->uid)) break;
+	list_for_each_entry(user, &users, link)
+		if (uid_eq(user->uid, fresh->uid))
+			break;
 	user->references++;
 	if (user != fresh) {
 		list_del(&fresh->link);

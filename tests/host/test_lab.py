@@ -3,6 +3,7 @@
 
 import os
 import pty
+import re
 import select
 import shutil
 import subprocess
@@ -62,6 +63,11 @@ class Commands(unittest.TestCase):
             os.close(feed)
             self.assertEqual(seen + reader.read(), bytes(500000) + b"late")
         self.assertEqual(process.wait(), 0)
+
+    def test_guest_takes_the_clock_rate_that_it_is_given(self):
+        log = shell("dmesg").stdout.decode()
+        given = int(re.search(r"tsc_early_khz=(\d+)", log)[1])
+        self.assertIn(f"tsc: Detected {given / 1000:.3f} MHz", log)
 
     def test_signal_is_a_status(self):
         self.assertEqual(shell("kill -SEGV $$").returncode, 128 + 11)

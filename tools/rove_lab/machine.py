@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import images, initramfs
-from .host import LabError
+from .host import LabError, call, call_bare, locked
 from .ports import Descriptor, Ports, Sink
 
 KERNEL_TROUBLE = re.compile(
@@ -58,6 +58,18 @@ def _processor(machine: Machine) -> list[str]:
     return [*kvm, "-accel", "tcg", "-cpu", "max", "-smp", str(machine.cpus)]
 
 
+def _kernel_options(machine: Machine) -> str:
+    """A guest that is stalled while it times its TSC gets a clock that races.
+
+    The TSC is the host's, unless it counts instructions.
+    """
+    if machine.count_instructions:
+        return KERNEL_OPTIONS
+    with locked("tsc") as program:
+        call_bare("cc", "-o", program, Path(__file__).with_name("tsc.c"))
+        return f"{KERNEL_OPTIONS} tsc_early_khz={int(call(program))}"
+
+
 def _export(folder: Path, tag: str, options: str = "") -> list[str]:
     path = str(folder).replace(",", ",,")
     return ["-virtfs", f"local,path={path},mount_tag={tag},"
@@ -96,7 +108,7 @@ def _qemu(machine: Machine, work: Path, script: str,
             "-nodefaults", "-no-user-config", "-display", "none",
             "-nic", "none", "-no-reboot", *_processor(machine),
             "-m", str(machine.memory), "-kernel", str(kernel / "vmlinuz"),
-            "-initrd", str(initrd), "-append", KERNEL_OPTIONS,
+            "-initrd", str(initrd), "-append", _kernel_options(machine),
             "-serial", f"file:{work}/kernel.log", "-device", "virtio-serial",
             *_export(Path("/"), "host", ",readonly=on")]
     for number, share in enumerate(machine.shares):

@@ -53,6 +53,8 @@ TEST(sequential_transfer_takes_few_faults)
 	fill_pattern(a.memory, MESSAGE, 1);
 	for (size_t offset = 0; offset < size; offset += MESSAGE) {
 		memcpy(a.memory, &offset, sizeof(offset));
+		/* The debug kernel needs minutes for the whole. */
+		alarm(120);
 		post_at(IBV_WR_RDMA_WRITE, offset, MESSAGE);
 		await(a.send_cq, IBV_WC_SUCCESS);
 	}

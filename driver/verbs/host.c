@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Gives the transport its receives, room for its backlog, and its ways to
- * report. */
+/* Gives the transport its receives, its backlog and its ways to report. */
 #include <linux/crc32.h>
 
 #include "qp.h"

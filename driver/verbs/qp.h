@@ -6,8 +6,7 @@
  *	one responder: that QP's own, or its peer's on the direct path
  *	an SRQ's, a CQ's, that of the paging jobs, or the CPU's for an access
  *	in an access, a window's
- *	in a CQ's, a queue's client_lock, which a kernel client's handler may
- *take
+ *	in a CQ's, a queue's client_lock, for a kernel client's handler
  *
  * A responder never takes a requester's lock; it wakes that side instead.
  */

@@ -36,6 +36,7 @@ static void __exit rove_exit(void)
 	rove_exit_sockets();
 	rove_exit_jobs();
 	rove_exit_engines();
+	rove_free_pages();
 }
 
 module_init(rove_init);
@@ -43,4 +44,5 @@ module_exit(rove_exit);
 
 MODULE_DESCRIPTION("Software RDMA over Converged Ethernet (RoCEv2)");
 MODULE_LICENSE("Dual BSD/GPL");
+MODULE_VERSION("0.3.0");
 MODULE_ALIAS_RDMA_LINK("rove");

@@ -7,16 +7,29 @@
 #define LOWEST_DRAWN 2
 #define HIGHEST_DRAWN 0xfffffe
 
+static u32 hash(const void *number, u32 size, u32 seed)
+{
+	return rove_hash_number(*(const u32 *)number, seed);
+}
+
+static int differs(struct rhashtable_compare_arg *wanted, const void *object)
+{
+	const struct rove_entry *entry = object;
+
+	return entry->number != *(const u32 *)wanted->key;
+}
+
 static const struct rhashtable_params layout = {
 	.head_offset = offsetof(struct rove_entry, link),
 	.key_offset = offsetof(struct rove_entry, number),
 	.key_len = sizeof(u32),
+	.hashfn = hash,
+	.obj_cmpfn = differs,
 	.automatic_shrinking = true,
 };
 
-int rove_init_table(struct rove_table *table, int limit)
+int rove_init_table(struct rove_table *table)
 {
-	atomic_set(&table->room, limit);
 	return rhashtable_init(&table->entries, &layout);
 }
 
@@ -32,12 +45,13 @@ static u32 draw(void)
 				HIGHEST_DRAWN - LOWEST_DRAWN + 1);
 }
 
-int rove_add_entry(struct rove_table *table, struct rove_entry *entry)
+int rove_add_entry(struct rove_table *table, struct rove_entry *entry,
+		   atomic_t *room)
 {
 	const bool drawn = !entry->number;
 	int err;
 
-	if (atomic_dec_if_positive(&table->room) < 0)
+	if (!rove_take_room(room))
 		return -ENOMEM;
 
 	do {
@@ -48,17 +62,18 @@ int rove_add_entry(struct rove_table *table, struct rove_entry *entry)
 	} while (drawn && err == -EEXIST);
 
 	if (err)
-		atomic_inc(&table->room);
+		atomic_inc(room);
 	return err;
 }
 
-void rove_remove_entry(struct rove_table *table, struct rove_entry *entry)
+void rove_remove_entry(struct rove_table *table, struct rove_entry *entry,
+		       atomic_t *room)
 {
 	rhashtable_remove_fast(&table->entries, &entry->link, layout);
-	atomic_inc(&table->room);
+	atomic_inc(room);
 }
 
-struct rove_entry *rove_find_entry(struct rove_table *table, u32 number)
+struct rove_entry *rove_search_table(struct rove_table *table, u32 number)
 {
 	return rhashtable_lookup(&table->entries, &number, layout);
 }

@@ -9,6 +9,24 @@
 /* "rove", far from the numbers that Linux gives to its own drivers. */
 #define ROVE_DRIVER_ID 0x726f7665
 
+/* A driver that has none of this leaves it unwritten. rxe is not asked. */
+struct rove_context_answer {
+	__u32 features;
+	__s32 doorbell;
+};
+
+/*
+ * `doorbell` is a descriptor. To ring for a QP, lseek() to its number: of the
+ * calls that carry one, that is the cheapest by hundreds of instructions.
+ */
+#define ROVE_FEATURE_DOORBELL (1U << 0)
+/*
+ * With this added, the driver need not ask the peer for an ACK while the CQ
+ * holds plenty of completions. The call then returns 1 instead of 0, and the
+ * program rings without it once it finds that CQ empty.
+ */
+#define ROVE_RING_PATIENTLY (1U << 24)
+
 /* Creating or resizing a CQ answers with a bare struct rove_ring_location. */
 
 struct rove_create_qp_answer {
@@ -33,6 +51,7 @@ struct rove_create_ah_answer {
 	__u32 reserved;
 };
 
+ROVE_ASSERT_SIZE(rove_context_answer, 8);
 ROVE_ASSERT_SIZE(rove_create_qp_answer, 32);
 ROVE_ASSERT_SIZE(rove_create_srq_answer, 24);
 ROVE_ASSERT_SIZE(rove_create_ah_answer, 8);

@@ -5,13 +5,15 @@
 #include "uverbs.h"
 
 /* Not the older command: inside the ioctl, newer kernels misread its parts. */
-int glue_get_context(struct ibv_context *context)
+int glue_get_context(struct ibv_context *context,
+		     struct glue_data driver_answer)
 {
 	struct uverbs_method method = { .object = UVERBS_OBJECT_DEVICE,
 					.id = UVERBS_METHOD_GET_CONTEXT };
 
 	uverbs_add_output(&method, UVERBS_ATTR_GET_CONTEXT_NUM_COMP_VECTORS,
 			  GLUE_DATA(context->num_comp_vectors));
+	uverbs_add_output(&method, UVERBS_ATTR_UHW_OUT, driver_answer);
 	return uverbs_call(context, &method);
 }
 

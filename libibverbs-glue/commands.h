@@ -23,7 +23,8 @@ struct glue_data {
 
 #define GLUE_DATA(object) ((struct glue_data){ &(object), sizeof(object) })
 
-int glue_get_context(struct ibv_context *context);
+int glue_get_context(struct ibv_context *context,
+		     struct glue_data driver_answer);
 int glue_query_device(struct ibv_context *context,
 		      struct ibv_device_attr_ex *attr);
 int glue_query_port(struct ibv_context *context, uint8_t port,

@@ -2,11 +2,11 @@
 #include "plugin.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "commands.h"
 #include "layout.h"
 
 /* glibc 2.34 gave dlvsym a new version; the first one loads everywhere. */
@@ -87,9 +87,7 @@ static void *open_context(struct ibv_device *ibv, int cmd_fd, void *unused)
 		return NULL;
 	context->driver_id = driver->kernel_id;
 
-	err = glue_get_context(&context->ibv);
-	if (!err)
-		err = driver->init_context(context);
+	err = driver->init_context(context);
 	if (err) {
 		glue_free_context(&context->ibv);
 		errno = err;

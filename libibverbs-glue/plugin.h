@@ -121,7 +121,7 @@ struct glue_driver {
 	const struct glue_verbs *verbs;
 	/* Of a structure that begins with a struct glue_context. */
 	size_t context_size;
-	/* Runs once the kernel's side is open; returns an errno. */
+	/* Starts with glue_get_context(), and returns an errno. */
 	int (*init_context)(struct glue_context *context);
 };
 

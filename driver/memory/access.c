@@ -3,9 +3,6 @@
 
 #include "barrier.h"
 
-/* Programs wait for a message by polling its last byte or word. */
-#define TAIL_SIZE 8
-
 static bool writes(const struct rove_cursor *cursor)
 {
 	return cursor->access & ROVE_WRITING_ACCESS;
@@ -87,17 +84,14 @@ static bool open_entry(struct rove_cursor *cursor, u32 wanted)
 static u8 *find_page(struct rove_cursor *cursor)
 {
 	const struct rove_region *region = cursor->region;
-	const u64 page = cursor->position >> PAGE_SHIFT;
-	u8 *bytes;
+	u8 *bytes = rove_page_of(region, cursor->position, cursor->access);
 
-	if (region->pages)
-		return region->pages[page];
-
-	bytes = rove_find_page(region->pager, page, writes(cursor));
 	if (unlikely(!bytes)) {
 		cursor->err = -EAGAIN;
-		cursor->miss = (struct rove_miss){ region->pager, page,
-						   writes(cursor) };
+		cursor->miss =
+			(struct rove_miss){ region->pager,
+					    cursor->position >> PAGE_SHIFT,
+					    writes(cursor) };
 	}
 	return bytes;
 }
@@ -170,11 +164,12 @@ void rove_copy_memory(struct rove_cursor *target, struct rove_cursor *source,
 	while (length && refill(source, length) && refill(target, length)) {
 		u32 step = min(source->run, target->run);
 
-		if (length > TAIL_SIZE)
-			step = min(step, length - TAIL_SIZE);
-		else
-			smp_wmb(); /* pairs with the poller's own barrier */
-		memcpy(target->at, source->at, step);
+		if (step == length || length <= ROVE_TAIL_SIZE) {
+			rove_copy_tail_last(target->at, source->at, step);
+		} else {
+			step = min(step, length - ROVE_TAIL_SIZE);
+			rove_copy_bytes(target->at, source->at, step);
+		}
 		pass(target, step);
 		pass(source, step);
 		length -= step;
@@ -182,6 +177,22 @@ void rove_copy_memory(struct rove_cursor *target, struct rove_cursor *source,
 	unlock_window(source);
 	unlock_window(target);
 	rove_end_access();
+}
+
+u32 rove_read_memory(u8 *to, struct rove_cursor *source, u32 length, u32 crc)
+{
+	rove_begin_access();
+	while (length && refill(source, length)) {
+		const u32 step = source->run;
+
+		crc = rove_copy_crc32(crc, to, source->at, step);
+		pass(source, step);
+		to += step;
+		length -= step;
+	}
+	unlock_window(source);
+	rove_end_access();
+	return crc;
 }
 
 u64 rove_update_word(struct rove_cursor *cursor, u64 operand,

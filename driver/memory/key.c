@@ -7,7 +7,7 @@ int rove_init_keys(struct rove_keys *keys)
 {
 	atomic_set(&keys->region_room, ROVE_MAX_MR);
 	atomic_set(&keys->window_room, ROVE_MAX_MW);
-	return rove_init_table(&keys->table, ROVE_MAX_MR + ROVE_MAX_MW);
+	return rove_init_table(&keys->table);
 }
 
 void rove_free_keys(struct rove_keys *keys)
@@ -26,13 +26,9 @@ int rove_add_key(struct rove_keys *keys, struct rove_key *key)
 	int err;
 
 	key->keys = keys;
-	if (atomic_dec_if_positive(room_for(key)) < 0)
-		return -ENOMEM;
-	err = rove_add_entry(&keys->table, &key->entry);
-	if (err) {
-		atomic_inc(room_for(key));
+	err = rove_add_entry(&keys->table, &key->entry, room_for(key));
+	if (err)
 		return err;
-	}
 	/* Until now it was zero, which rove_find_key() passes over. */
 	WRITE_ONCE(key->value,
 		   key->entry.number << ROVE_TAG_BITS | (u8)get_random_u32());
@@ -41,18 +37,5 @@ int rove_add_key(struct rove_keys *keys, struct rove_key *key)
 
 void rove_remove_key(struct rove_key *key)
 {
-	rove_remove_entry(&key->keys->table, &key->entry);
-	atomic_inc(room_for(key));
-}
-
-struct rove_key *rove_find_key(struct rove_keys *keys, u32 value)
-{
-	struct rove_entry *entry =
-		rove_find_entry(&keys->table, value >> ROVE_TAG_BITS);
-	struct rove_key *key;
-
-	if (!entry)
-		return NULL;
-	key = container_of(entry, struct rove_key, entry);
-	return READ_ONCE(key->value) ? key : NULL;
+	rove_remove_entry(&key->keys->table, &key->entry, room_for(key));
 }

@@ -52,7 +52,18 @@ int rove_add_key(struct rove_keys *keys, struct rove_key *key);
 /* It may be freed after a grace period. */
 void rove_remove_key(struct rove_key *key);
 /* Under RCU. The caller compares the low byte. */
-struct rove_key *rove_find_key(struct rove_keys *keys, u32 value);
+static __always_inline struct rove_key *rove_find_key(struct rove_keys *keys,
+						      u32 value)
+{
+	struct rove_entry *entry =
+		rove_find_entry(&keys->table, value >> ROVE_TAG_BITS);
+	struct rove_key *key;
+
+	if (!entry)
+		return NULL;
+	key = container_of(entry, struct rove_key, entry);
+	return READ_ONCE(key->value) ? key : NULL;
+}
 
 /* How many bytes from `address` on the key opens for such an access. */
 static inline u64 rove_key_room(const struct rove_key *key, u32 access,

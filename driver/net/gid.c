@@ -70,3 +70,16 @@ struct rove_gid *rove_find_gid(const struct net *net,
 			return gid;
 	return NULL;
 }
+
+/* Addresses repeat between namespaces and hosts, so the MAC must agree too. */
+bool rove_is_on_a_veth(const struct in6_addr *address, const u8 *mac)
+{
+	struct rove_gid *gid;
+
+	hash_for_each_possible_rcu(gids, gid, link, ipv6_addr_hash(address))
+		if (ipv6_addr_equal(&gid->address, address) &&
+		    rove_is_paired(gid->port->netdev) &&
+		    !memcmp(gid->port->netdev->dev_addr, mac, ETH_ALEN))
+			return true;
+	return false;
+}

@@ -52,6 +52,8 @@ int rove_init_path(struct rove_port *port, const struct rdma_ah_attr *attr,
 
 	rcu_read_lock();
 	err = bind_source(port, grh->sgid_attr, path);
+	path->stays_on_host =
+		rove_is_on_a_veth(&path->destination, attr->roce.dmac);
 	rcu_read_unlock();
 	return err;
 }

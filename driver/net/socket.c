@@ -55,6 +55,8 @@ static int open_sockets(struct net *net, struct listener *listener)
 
 	if (!err && ipv6_mod_enabled())
 		err = open_socket(net, AF_INET6, &listener->ipv6);
+	if (!err)
+		err = rove_await_trains(net);
 	if (err)
 		close_sockets(listener);
 	return err;
@@ -79,8 +81,10 @@ void rove_stop_listening(struct net *net)
 	struct listener *listener = net_generic(net, listener_id);
 
 	mutex_lock(&listeners_mutex);
-	if (listener->ports == 1)
+	if (listener->ports == 1) {
+		rove_ignore_trains(net);
 		close_sockets(listener);
+	}
 	WRITE_ONCE(listener->ports, listener->ports - 1);
 	mutex_unlock(&listeners_mutex);
 	wake_up_all(&listener_closed);

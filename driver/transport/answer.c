@@ -70,10 +70,20 @@ static bool restart(struct rove_transport *qp, struct rove_answer *answer,
 	    span > answer->end_psn - psn)
 		return false;
 
-	if (!answer->is_atomic)
-		answer->range = packet->remote;
+	/* The sender still needs what has not yet left. */
+	if (answer->next_psn != answer->stop_psn &&
+	    rove_before(psn + span, answer->stop_psn) &&
+	    !rove_before(psn, answer->start_psn)) {
+		const u32 skip = (psn - answer->start_psn) << qp->mtu_shift;
+
+		answer->range.addr += skip;
+		answer->range.length -= skip;
+	} else {
+		if (!answer->is_atomic)
+			answer->range = packet->remote;
+		answer->stop_psn = psn + span;
+	}
 	answer->start_psn = answer->next_psn = psn;
-	answer->stop_psn = psn + span;
 	return true;
 }
 

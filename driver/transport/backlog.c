@@ -3,10 +3,8 @@
  * A request that misses waits for its memory, and those after it wait in line.
  * The peer hears nothing of it, and spends no retry, until our patience ends.
  */
+#include "held.h"
 #include "responder.h"
-
-/* Room for RC's window. UC and UD have none, and overrun any backlog. */
-#define BACKLOG_SIZE (2U << 20)
 
 /* 67 ms, which most programs choose. */
 #define USUAL_TIMEOUT 14
@@ -14,13 +12,6 @@
 /* As RNR timer codes: 20 ms, doubling up to 655 ms, which the wire calls 0. */
 #define FIRST_PAUSE 22
 #define LONGEST_PAUSE 32
-
-struct rove_held {
-	struct rove_held *next;
-	struct rove_packet packet;
-	struct rove_origin origin;
-	u8 payload[];
-};
 
 /* We cannot know the peer's ACK timeout, but it is usually our own. */
 static u64 patience_ns(const struct rove_transport *qp)
@@ -54,85 +45,59 @@ u8 rove_next_pause(struct rove_responder *responder)
 	       LONGEST_PAUSE;
 }
 
-static u32 size_of(const struct rove_packet *packet)
-{
-	return sizeof(struct rove_held) + packet->length;
-}
-
 bool rove_hold(struct rove_transport *qp, const struct rove_packet *packet)
 {
-	struct rove_backlog *backlog = &qp->responder.backlog;
-	const u32 size = size_of(packet);
-	struct rove_held *held = NULL;
-	struct rove_buffer room;
+	struct rove_line *backlog = &qp->responder.backlog;
+	/* Each QP may hold one, whatever the others have taken. */
+	struct rove_held *held =
+		rove_new_held(qp, backlog, packet, !backlog->first);
 
-	if (backlog->size + size <= BACKLOG_SIZE)
-		held = rove_host_allocate(qp, size);
 	if (!held) {
 		rove_host_count(qp, ROVE_DROP_BACKLOG_FULL);
 		return true;
 	}
-
-	room = rove_bytes(held->payload);
-	if (rove_host_copy(&room, &packet->payload, packet->length) !=
-	    ROVE_DONE) {
-		rove_host_free(qp, held, size);
+	if (rove_host_copy(&held->packet.payload, &packet->payload,
+			   packet->length) != ROVE_DONE) {
+		rove_free_held(qp, held);
 		return false;
 	}
-	held->next = NULL;
-	held->packet = *packet;
-	held->packet.payload = room;
-	if (packet->service == ROVE_UD) {
-		held->origin = *packet->origin;
-		held->packet.origin = &held->origin;
-	}
-
-	if (backlog->first)
-		backlog->last->next = held;
-	else
-		backlog->first = held;
-	backlog->last = held;
-	backlog->size += size;
+	rove_link_held(backlog, backlog->last, held);
 	rove_host_count(qp, ROVE_HELD_PACKETS);
 	return true;
 }
 
-static void drop_first(struct rove_transport *qp)
-{
-	struct rove_backlog *backlog = &qp->responder.backlog;
-	struct rove_held *held = backlog->first;
-	const u32 size = size_of(&held->packet);
-
-	backlog->first = held->next;
-	backlog->size -= size;
-	rove_host_free(qp, held, size);
-}
-
 void rove_drop_backlog(struct rove_transport *qp)
 {
-	while (qp->responder.backlog.first)
-		drop_first(qp);
+	rove_empty_line(qp, &qp->responder.backlog);
+	rove_empty_line(qp, &qp->responder.early);
 }
 
 bool rove_replay(struct rove_transport *qp)
 {
-	const struct rove_responder *responder = &qp->responder;
+	struct rove_responder *responder = &qp->responder;
+	struct rove_line *backlog = &responder->backlog;
 	enum rove_verdict verdict;
+	struct rove_held *due;
 
-	if (unlikely(!rove_takes_requests(qp)))
+	if (likely(!backlog->first && !responder->early.first))
+		return false;
+	if (!rove_takes_requests(qp))
 		rove_drop_backlog(qp);
-	if (likely(!responder->backlog.first))
+	due = rove_unlink_due(qp, &responder->early, responder->expected_psn);
+	if (due)
+		rove_link_held(backlog, NULL, due);
+	if (!backlog->first)
 		return false;
 
-	verdict = rove_respond(qp, &responder->backlog.first->packet);
+	verdict = rove_respond(qp, &backlog->first->packet);
 	if (verdict == ROVE_MISSED) {
 		rove_host_wake_at(qp, ROVE_RESPONDER, responder->patience_ends);
 		return false;
 	}
-	drop_first(qp);
-	while (verdict == ROVE_TOO_SLOW && responder->backlog.first) {
+	rove_free_held(qp, rove_unlink_first(backlog));
+	while (verdict == ROVE_TOO_SLOW && backlog->first) {
 		rove_host_count(qp, ROVE_DROP_SLOW_FAULT);
-		drop_first(qp);
+		rove_free_held(qp, rove_unlink_first(backlog));
 	}
 	return true;
 }

@@ -62,16 +62,14 @@ void rove_advance(struct rove_transport *qp, u32 psn)
 	if (psn == requester->unacked)
 		return;
 
+	rove_pace_progress(&requester->pace, psn, psn - requester->unacked);
 	requester->unacked = psn;
-	requester->retries = requester->rnr_retries = 0;
-	requester->heeded_loss = false;
-	if (!requester->awaits_receiver)
-		requester->deadline = 0;
+	rove_note_progress(requester);
 	rove_retire(qp);
 
 	/* An earlier attempt got further than this one. */
 	if (rove_before(requester->next, psn))
-		rove_rewind(requester);
+		rove_rewind(qp);
 }
 
 /* Returns true if there may be more. */
@@ -92,6 +90,6 @@ bool rove_flush_requests(struct rove_transport *qp)
 	}
 
 	requester->unacked = requester->unsent = requester->unassigned;
-	rove_rewind(requester);
+	rove_rewind(qp);
 	return !budget;
 }

@@ -6,8 +6,13 @@
 #define ROVE_COUNTERS(X)                                  \
 	X(SENT_PACKETS, sent_packets)                     \
 	X(RECEIVED_PACKETS, received_packets)             \
+	X(SENT_TRAINS, sent_trains)                       \
+	X(RECEIVED_TRAINS, received_trains)               \
 	X(DIRECT_TRANSFERS, direct_transfers)             \
 	X(HELD_PACKETS, held_packets)                     \
+	X(EARLY_PACKETS, early_packets)                   \
+	X(LOSS_PROBES, loss_probes)                       \
+	X(REPAIRS, repairs)                               \
 	X(ACK_TIMEOUTS, ack_timeouts)                     \
 	X(LOSSES_REPORTED, losses_reported)               \
 	X(RNR_NAKS_SENT, rnr_naks_sent)                   \

@@ -15,7 +15,8 @@ static bool is_in_step(const struct rove_transport *qp,
 	const struct rove_responder *responder = &peer->responder;
 
 	if (!responder->is_open || rove_has_failed(peer) ||
-	    responder->backlog.first || peer->service != qp->service)
+	    responder->backlog.first || responder->early.first ||
+	    peer->service != qp->service)
 		return false;
 	return qp->service == ROVE_UC ||
 	       (peer->peer_number == qp->number &&
@@ -28,27 +29,42 @@ static bool is_in_step(const struct rove_transport *qp,
 static void await_memory(struct rove_transport *qp, struct rove_responder *peer,
 			 bool was_waiting)
 {
+	peer->direct_sender = qp->number;
 	if (!was_waiting)
 		peer->patience_ends =
 			rove_host_now() + ROVE_LONGEST_PATIENCE_NS;
 	rove_host_wake_at(qp, ROVE_REQUESTER, peer->patience_ends);
 }
 
+static noinline void take_responses(struct rove_transport *qp,
+				    struct rove_transport *peer)
+{
+	struct rove_packet response;
+	enum rove_result result;
+
+	while (rove_next_response(peer, ROVE_BURST, &response)) {
+		result = rove_take_response(qp, &response);
+		/* Now, since a QP that is its own peer fails in the next call. */
+		rove_retire(qp);
+		if (!rove_response_sent(peer, &response, result))
+			break;
+	}
+}
+
 static enum rove_result exchange(struct rove_transport *qp,
 				 struct rove_transport *peer,
 				 struct rove_packet *packet)
 {
+	const struct rove_requester *requester = &qp->requester;
 	const bool was_waiting = peer->responder.patience_ends;
-	struct rove_packet response;
 	enum rove_verdict verdict;
 	enum rove_result result;
 
-	rove_next_packet(qp, ROVE_BURST, packet);
-	packet->wants_ack = true;
+	rove_describe_packet(qp, requester->sending, requester->next,
+			     rove_next_span(requester, ROVE_BURST), packet);
 
-	/* As on the wire, the peer learns nothing of a request that fails here.
-	 */
-	result = rove_check_next(qp, packet);
+	/* As on the wire, the peer learns nothing of a request that fails. */
+	result = rove_check_packet(packet);
 	if (result != ROVE_DONE)
 		return result;
 	verdict = rove_respond(peer, packet);
@@ -62,12 +78,12 @@ static enum rove_result exchange(struct rove_transport *qp,
 
 	rove_host_count(qp, ROVE_DIRECT_TRANSFERS);
 	rove_packet_sent(qp, packet);
-	while (rove_next_response(peer, ROVE_BURST, &response)) {
-		result = rove_take_response(qp, &response);
-		/* Now, since a QP that is its own peer fails in the next call. */
-		rove_retire(qp);
-		if (!rove_response_sent(peer, &response, result))
-			break;
+	/* The usual response would say just that all has arrived. */
+	if (likely(peer->responder.syndrome == ROVE_SYNDROME_ACK)) {
+		peer->responder.syndrome = 0;
+		rove_advance(qp, requester->next);
+	} else {
+		take_responses(qp, peer);
 	}
 	return ROVE_DONE;
 }

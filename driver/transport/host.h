@@ -18,8 +18,8 @@ enum rove_side {
 
 /*
  * An access misses if it is allowed but the memory is not there yet. The host
- * then fetches it, and wakes the buffer's owner. With a responder, it wakes the
- * requester that last locked it as its peer. If the memory cannot be had, the
+ * then fetches it, and wakes the buffer's owner. With a responder, it also
+ * wakes the `direct_sender`. If the memory cannot be had, the
  * next attempt is denied. A copy that ends otherwise than in ROVE_DONE may have
  * moved some of the bytes.
  */
@@ -73,14 +73,17 @@ bool rove_host_bind(struct rove_transport *qp,
 bool rove_host_invalidate(struct rove_transport *qp, enum rove_side side,
 			  u32 key);
 
-/* For the responder's backlog. Returns NULL if there is no room. */
-void *rove_host_allocate(struct rove_transport *qp, u32 size);
+/* For a held packet. Returns NULL if it is not vital and finds no room. */
+void *rove_host_allocate(struct rove_transport *qp, u32 size, bool is_vital);
 void rove_host_free(struct rove_transport *qp, void *memory, u32 size);
 
-/* A packet that is lost on the way counts as done. */
+/*
+ * Sends the packet's slices in turn. One that is lost on the way counts as
+ * done. If one is not done, the packet's span becomes that of those before it.
+ */
 enum rove_result rove_host_transmit(struct rove_transport *qp,
 				    enum rove_side side,
-				    const struct rove_packet *packet);
+				    struct rove_packet *packet);
 
 /*
  * If the QP is connected to one that it may reach directly, returns that one
@@ -95,8 +98,16 @@ bool rove_host_take_shared(struct rove_transport *qp,
 /* Returns false if the CQ has overflowed. */
 bool rove_host_complete(struct rove_transport *qp, enum rove_side side,
 			const struct rove_completion *completion);
+/* The completions that wait in the requester's CQ. */
+u32 rove_host_unpolled(struct rove_transport *qp);
 void rove_host_event(struct rove_transport *qp, enum rove_event event);
 void rove_host_count(struct rove_transport *qp, enum rove_counter counter);
+
+/* Of two times, where zero stands for none. */
+static inline u64 rove_earlier(u64 time, u64 other)
+{
+	return time - 1 < other - 1 ? time : other;
+}
 
 /* In nanoseconds, and never zero. */
 u64 rove_host_now(void);
@@ -105,5 +116,7 @@ void rove_host_wake(struct rove_transport *qp, enum rove_side side);
 /* Wakes it at that time or earlier. Any wake may end all such wishes. */
 void rove_host_wake_at(struct rove_transport *qp, enum rove_side side,
 		       u64 time);
+/* As that, for the requester, but it replaces the last alarm. Zero is none. */
+void rove_host_set_alarm(struct rove_transport *qp, u64 time);
 
 #endif

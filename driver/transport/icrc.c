@@ -3,45 +3,90 @@
 
 #include "host.h"
 
-/* Stands for InfiniBand's local route header. */
-#define LRH_SIZE 8
+/*
+ * Eight bytes of ones stand for InfiniBand's local route header. The first four
+ * just cancel the CRC's start of all ones. From a start of zero, any number of
+ * zero bytes may then come before, and so round the length up to whole blocks.
+ */
+#define ONES 4
+#define BLOCK 16
+#define MOST (BLOCK + ONES + ROVE_IPV6_SIZE + ROVE_UDP_SIZE + ROVE_SHORT_PACKET)
 
-static void compute(const u8 *packet, u32 ip_size, u32 size, u8 *icrc)
+static void add_to(u8 *field, u32 addend)
 {
-	const u32 headers = ip_size + ROVE_UDP_SIZE + ROVE_BTH_SIZE;
-	u8 masked[LRH_SIZE + ROVE_IPV6_SIZE + ROVE_UDP_SIZE + ROVE_BTH_SIZE];
-	u8 *ip = masked + LRH_SIZE, *udp = ip + ip_size;
-	u32 crc, i;
+	const u32 sum = (field[0] << 8 | field[1]) + addend;
 
-	memset(masked, 0xff, LRH_SIZE);
-	memcpy(ip, packet, headers);
-	if (ip_size == ROVE_IPV4_SIZE) {
+	field[0] = sum >> 8;
+	field[1] = sum;
+}
+
+static void set(u8 *field, u32 value)
+{
+	field[0] = value >> 8;
+	field[1] = value;
+}
+
+/* Returns where the packet's own bytes go. */
+static u8 *mask_envelope(const struct rove_envelope *envelope, u32 size, u8 *ip)
+{
+	u8 *udp = ip + envelope->ip_size;
+
+	if (envelope->ip_size == ROVE_IPV4_SIZE) {
+		memcpy(ip, envelope->ip, ROVE_IPV4_SIZE + ROVE_UDP_SIZE);
+		set(ip + 2, ROVE_IPV4_SIZE + ROVE_UDP_SIZE + size);
+		add_to(ip + 4, envelope->number);
 		/* Type of service, time to live and checksum. */
 		ip[1] = ip[8] = ip[10] = ip[11] = 0xff;
 	} else {
+		memcpy(ip, envelope->ip, ROVE_IPV6_SIZE + ROVE_UDP_SIZE);
+		set(ip + 4, ROVE_UDP_SIZE + size);
 		/* Traffic class, flow label and hop limit. */
 		ip[0] |= 0x0f;
 		ip[1] = ip[2] = ip[3] = ip[7] = 0xff;
 	}
-	/* UDP's checksum, and the BTH's congestion marks. */
-	udp[6] = udp[7] = udp[ROVE_UDP_SIZE + 4] = 0xff;
-
-	crc = rove_host_crc32(~0U, masked, LRH_SIZE + headers);
-	crc = ~rove_host_crc32(crc, packet + headers,
-			       size - headers - ROVE_ICRC_SIZE);
-	for (i = 0; i < ROVE_ICRC_SIZE; i++)
-		icrc[i] = (u8)(crc >> (8 * i));
+	set(udp + 4, ROVE_UDP_SIZE + size);
+	/* The checksum. */
+	set(udp + 6, 0xffff);
+	return udp + ROVE_UDP_SIZE;
 }
 
-void rove_set_icrc(u8 *ip, u32 ip_size, u32 size)
+u32 rove_begin_icrc(const struct rove_envelope *envelope, const u8 *packet,
+		    u32 size, u32 taken)
 {
-	compute(ip, ip_size, size, ip + size - ROVE_ICRC_SIZE);
+	const u32 length = ONES + envelope->ip_size + ROVE_UDP_SIZE + taken;
+	const u32 zeros = -length % BLOCK;
+	u8 masked[MOST], *bth;
+
+	memset(masked, 0, BLOCK);
+	memset(masked + zeros, 0xff, ONES);
+	bth = mask_envelope(envelope, size, masked + zeros + ONES);
+	memcpy(bth, packet, taken);
+	/* The congestion marks. */
+	bth[4] = 0xff;
+	return rove_host_crc32(0, masked, zeros + length);
 }
 
-bool rove_icrc_is_right(const u8 *ip, u32 ip_size, u32 size)
+void rove_write_icrc(u8 *icrc, u32 crc)
 {
+	const __le32 word = cpu_to_le32(~crc);
+
+	memcpy(icrc, &word, sizeof(word));
+}
+
+bool rove_icrc_is_right(const struct rove_envelope *envelope, const u8 *packet,
+			u32 size)
+{
+	const u32 covered = size - ROVE_ICRC_SIZE;
+	/* What it leaves is whole blocks. */
+	const u32 taken =
+		covered <= ROVE_SHORT_PACKET ?
+			covered :
+			ROVE_BTH_SIZE + (covered - ROVE_BTH_SIZE) % BLOCK;
+	u32 crc = rove_begin_icrc(envelope, packet, size, taken);
 	u8 icrc[ROVE_ICRC_SIZE];
 
-	compute(ip, ip_size, size, icrc);
-	return !memcmp(icrc, ip + size - ROVE_ICRC_SIZE, ROVE_ICRC_SIZE);
+	if (taken < covered)
+		crc = rove_host_crc32(crc, packet + taken, covered - taken);
+	rove_write_icrc(icrc, crc);
+	return !memcmp(icrc, packet + covered, ROVE_ICRC_SIZE);
 }

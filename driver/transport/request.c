@@ -159,20 +159,3 @@ void rove_run_locally(struct rove_transport *qp)
 	/* Not rove_retire(), which would flush it if the QP has just failed. */
 	rove_finish_oldest(qp);
 }
-
-struct rove_buffer rove_request_data(struct rove_transport *qp, u32 index,
-				     u32 offset)
-{
-	const struct rove_requester *requester = &qp->requester;
-	const struct rove_request *request = rove_request_at(requester, index);
-	const struct rove_send_wqe *wqe =
-		rove_ring_slot(&requester->ring, index);
-	enum rove_use use = ROVE_USE_SEND;
-
-	if (request->flags & ROVE_SEND_INLINE)
-		return rove_bytes((const u8 *)wqe->data + offset);
-	if (request->traits & ROVE_FETCH)
-		use = request->traits & ROVE_READ ? ROVE_USE_READ :
-						    ROVE_USE_ATOMIC;
-	return rove_list(qp, use, wqe->data, request->num_sge, offset);
-}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Puts the peer's requests in sequence, and decides what to tell the sender. */
 #include "responder.h"
+#include "held.h"
 
 static void count(struct rove_transport *qp, enum rove_verdict verdict)
 {
@@ -60,12 +61,24 @@ static void take_duplicate(struct rove_transport *qp,
 }
 
 /* After one NAK we are silent until the sender has come back. */
-static void take_early(struct rove_transport *qp)
+static void take_early(struct rove_transport *qp,
+		       const struct rove_packet *packet, u32 psn)
 {
-	rove_host_count(qp, ROVE_DROP_OUT_OF_SEQUENCE);
-	if (!qp->responder.awaits_retry)
-		qp->responder.syndrome = ROVE_SYNDROME_SEQUENCE;
-	qp->responder.awaits_retry = true;
+	struct rove_responder *responder = &qp->responder;
+	/* The gap has just been filled, and this is not yet the next one. */
+	const bool is_filled = responder->early.first &&
+			       responder->early.first->packet.psn ==
+				       responder->expected_psn;
+
+	if (!responder->awaits_retry && !is_filled) {
+		responder->syndrome = ROVE_SYNDROME_SEQUENCE;
+		responder->awaits_retry = responder->has_gap = true;
+	}
+	if ((responder->has_gap || is_filled) &&
+	    psn - responder->expected_psn < ROVE_WINDOW)
+		rove_hold_early(qp, &responder->early, packet, psn);
+	else
+		rove_host_count(qp, ROVE_DROP_OUT_OF_SEQUENCE);
 }
 
 static u8 syndrome_after(struct rove_responder *responder,
@@ -104,7 +117,7 @@ static enum rove_verdict take_reliable(struct rove_transport *qp,
 	if (rove_before(psn, responder->expected_psn)) {
 		take_duplicate(qp, packet, psn);
 	} else if (psn != responder->expected_psn) {
-		take_early(qp);
+		take_early(qp, packet, psn);
 	} else {
 		const bool has_waited = responder->patience_ends ||
 					responder->pause;
@@ -114,6 +127,10 @@ static enum rove_verdict take_reliable(struct rove_transport *qp,
 			return verdict;
 		responder->ack_psn = responder->expected_psn - 1;
 		responder->awaits_retry = verdict != ROVE_EXECUTED;
+		responder->has_gap = false;
+		/* After an RNR NAK, the sender repeats them all. */
+		if (unlikely(responder->awaits_retry))
+			rove_empty_line(qp, &responder->early);
 		responder->syndrome =
 			syndrome_after(responder, packet, verdict, has_waited);
 	}
@@ -171,27 +188,42 @@ enum rove_verdict rove_respond(struct rove_transport *qp,
 static bool send_responses(struct rove_transport *qp, u32 *spent)
 {
 	struct rove_packet packet;
+	enum rove_result result;
 
-	while (rove_next_response(qp, 1, &packet)) {
-		if ((*spent)++ >= ROVE_BURST)
+	while (rove_next_response(qp, ROVE_BURST, &packet)) {
+		if (*spent >= ROVE_BURST)
 			return false;
-		if (!rove_response_sent(qp, &packet,
-					rove_host_transmit(qp, ROVE_RESPONDER,
-							   &packet)))
+		result = rove_host_transmit(qp, ROVE_RESPONDER, &packet);
+		*spent += packet.span ?: 1;
+		if (result != ROVE_DONE && packet.span)
+			rove_response_sent(qp, &packet, ROVE_DONE);
+		if (!rove_response_sent(qp, &packet, result))
 			break;
 	}
 	return true;
+}
+
+/* One ACK can stand for all that is replayed. */
+static bool owes_only_ack(const struct rove_responder *responder)
+{
+	return responder->syndrome == ROVE_SYNDROME_ACK &&
+	       responder->answering == responder->answered;
 }
 
 bool rove_wake_responder(struct rove_transport *qp)
 {
 	u32 spent = 0;
 
-	while (send_responses(qp, &spent)) {
-		if (!rove_replay(qp))
-			return rove_has_failed(qp) && rove_flush_receives(qp);
-		if (spent++ >= ROVE_BURST)
+	while (owes_only_ack(&qp->responder) || send_responses(qp, &spent)) {
+		if (rove_replay(qp)) {
+			if (spent++ >= ROVE_BURST)
+				break;
+			continue;
+		}
+		if (owes_only_ack(&qp->responder) &&
+		    !send_responses(qp, &spent))
 			break;
+		return rove_has_failed(qp) && rove_flush_receives(qp);
 	}
 	return true;
 }
@@ -199,9 +231,8 @@ bool rove_wake_responder(struct rove_transport *qp)
 bool rove_deliver_request(struct rove_transport *qp,
 			  const struct rove_packet *packet)
 {
-	const struct rove_responder *responder = &qp->responder;
+	struct rove_responder *responder = &qp->responder;
 	enum rove_verdict verdict = ROVE_MISSED;
-	bool is_parked = false;
 
 	if (!rove_takes_requests(qp)) {
 		rove_host_count(qp, ROVE_DROP_QP_STATE);
@@ -210,13 +241,7 @@ bool rove_deliver_request(struct rove_transport *qp,
 
 	if (likely(!responder->backlog.first))
 		verdict = rove_respond(qp, packet);
-	else
-		is_parked = responder->patience_ends;
-	if (verdict == ROVE_NOT_SENT ||
-	    (verdict == ROVE_MISSED && !rove_hold(qp, packet)))
-		return false;
-
-	if (!is_parked && rove_wake_responder(qp))
-		rove_host_wake(qp, ROVE_RESPONDER);
-	return true;
+	if (verdict != ROVE_MISSED)
+		return verdict != ROVE_NOT_SENT;
+	return rove_hold(qp, packet);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What the requester makes of an ACK, a NAK, or the data that it asked for. */
+#include "held.h"
 #include "requester.h"
 
 /*
@@ -22,7 +23,13 @@ static bool acknowledge(struct rove_transport *qp, u32 psn)
 	if (rove_before(psn, reached))
 		reached = psn;
 	rove_advance(qp, reached);
-	return reached == psn;
+	if (likely(reached == psn))
+		return true;
+
+	if (!requester->lacks_answer || rove_before(requester->executed, psn))
+		requester->executed = psn;
+	requester->lacks_answer = true;
+	return false;
 }
 
 static enum rove_status status_of_nak(u8 syndrome)
@@ -39,31 +46,28 @@ static enum rove_status status_of_nak(u8 syndrome)
 	}
 }
 
-static void blame(struct rove_requester *requester, u32 psn,
-		  enum rove_status status)
-{
-	u32 index = requester->ring.index;
-
-	while (!rove_before(psn,
-			    rove_end_psn(rove_request_at(requester, index))))
-		index++;
-	rove_request_at(requester, index)->status = status;
-}
-
 static void take_nak(struct rove_transport *qp, u32 psn, u8 syndrome)
 {
 	const bool not_ready = (syndrome & ROVE_SYNDROME_KIND) ==
 			       ROVE_SYNDROME_RNR;
 	const bool in_turn = acknowledge(qp, psn);
+	struct rove_requester *requester = &qp->requester;
 
 	if (rove_has_failed(qp))
 		return;
+	if (!not_ready && syndrome != ROVE_SYNDROME_SEQUENCE) {
+		rove_request_at(requester, rove_find_request(requester, psn))
+			->status = status_of_nak(syndrome);
+		return;
+	}
+	if (!in_turn) {
+		requester->later_syndrome = syndrome;
+		requester->later_psn = psn;
+	}
 	if (not_ready && in_turn)
 		rove_await_receiver(qp, syndrome & ROVE_SYNDROME_DETAIL);
-	else if (not_ready || syndrome == ROVE_SYNDROME_SEQUENCE)
-		rove_heed_loss(qp);
 	else
-		blame(&qp->requester, psn, status_of_nak(syndrome));
+		rove_heed_loss(qp);
 }
 
 static bool answers(const struct rove_transport *qp,
@@ -77,6 +81,16 @@ static bool answers(const struct rove_transport *qp,
 	       packet->length == rove_bytes_in(qp, packet->span,
 					       done << qp->mtu_shift,
 					       request->length);
+}
+
+/* It says so once. */
+static bool ends_fetch(struct rove_requester *requester, u32 psn)
+{
+	u64 *word = rove_fetch_word(requester, psn);
+	const u64 bit = *word & 1ULL << psn % 64;
+
+	*word ^= bit;
+	return bit;
 }
 
 /* For the very packet that the oldest request waits for. */
@@ -109,11 +123,10 @@ static enum rove_result take_data(struct rove_transport *qp,
 	} else if (result == ROVE_TARGET_MISSED) {
 		/* We ask again once the memory is there, and spend no retry. */
 		requester->heeded_loss = true;
-		rove_rewind(requester);
+		rove_rewind(qp);
 	} else if (result == ROVE_DONE) {
-		if (!rove_before(requester->next, end) &&
-		    (end == rove_end_psn(request) ||
-		     (done + packet->span) % ROVE_BURST == 0))
+		if (ends_fetch(requester, end - 1) &&
+		    !rove_before(requester->next, end))
 			requester->fetches--;
 		rove_advance(qp, end);
 	} else {
@@ -122,10 +135,24 @@ static enum rove_result take_data(struct rove_transport *qp,
 	return ROVE_DONE;
 }
 
+static void take_early(struct rove_transport *qp,
+		       const struct rove_packet *packet, u32 psn)
+{
+	struct rove_requester *requester = &qp->requester;
+
+	if (requester->executed == psn)
+		requester->executed++;
+	if (rove_before(requester->unacked, requester->reread_end) &&
+	    !rove_before(psn, requester->reread_end))
+		rove_host_count(qp, ROVE_DROP_OUT_OF_SEQUENCE);
+	else
+		rove_hold_early(qp, &requester->early, packet, psn);
+}
+
 enum rove_result rove_take_response(struct rove_transport *qp,
 				    const struct rove_packet *packet)
 {
-	const struct rove_requester *requester = &qp->requester;
+	struct rove_requester *requester = &qp->requester;
 	const u32 psn = rove_widen_psn(packet->psn, requester->unacked);
 	const u32 outstanding = requester->unsent - requester->unacked;
 	const bool is_ack = packet->traits & ROVE_ACK;
@@ -133,6 +160,9 @@ enum rove_result rove_take_response(struct rove_transport *qp,
 
 	if (rove_has_failed(qp) || psn - requester->unacked >= outstanding) {
 		rove_host_count(qp, ROVE_DROP_STALE_RESPONSE);
+		/* What we took for lost has arrived twice. */
+		if (psn == requester->suspect_psn)
+			requester->forbearance = ROVE_FORBEARANCE;
 		return ROVE_DONE;
 	}
 	if (is_ack && packet->syndrome & ROVE_SYNDROME_KIND) {
@@ -143,9 +173,46 @@ enum rove_result rove_take_response(struct rove_transport *qp,
 	in_turn = acknowledge(qp, is_ack ? psn + 1 : psn);
 	if (rove_has_failed(qp))
 		return ROVE_DONE;
-	if (!in_turn)
-		rove_heed_loss(qp);
-	else if (!is_ack)
-		return take_data(qp, packet);
+	if (likely(in_turn))
+		return is_ack ? ROVE_DONE : take_data(qp, packet);
+
+	if (!is_ack)
+		take_early(qp, packet, psn);
+	rove_heed_loss(qp);
 	return ROVE_DONE;
+}
+
+static void end_gap(struct rove_transport *qp)
+{
+	struct rove_requester *requester = &qp->requester;
+	const u8 syndrome = requester->later_syndrome;
+
+	requester->lacks_answer = false;
+	requester->later_syndrome = 0;
+	if (syndrome && requester->later_psn == requester->unacked)
+		take_nak(qp, requester->later_psn, syndrome);
+}
+
+void rove_take_early_answers(struct rove_transport *qp)
+{
+	struct rove_requester *requester = &qp->requester;
+	struct rove_held *held;
+
+	while (requester->lacks_answer && !rove_has_failed(qp)) {
+		const bool is_whole =
+			!rove_before(requester->unacked, requester->executed) ||
+			acknowledge(qp, requester->executed);
+
+		if (rove_has_failed(qp))
+			return;
+		held = rove_unlink_due(qp, &requester->early,
+				       requester->unacked);
+		if (!held) {
+			if (is_whole)
+				end_gap(qp);
+			return;
+		}
+		take_data(qp, &held->packet);
+		rove_free_held(qp, held);
+	}
 }

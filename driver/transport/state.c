@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Opening, failing and resetting a QP. */
+#include "held.h"
 #include "responder.h"
 
 static void discard(struct rove_ring *ring)
@@ -30,6 +31,8 @@ void rove_reset(struct rove_transport *qp)
 {
 	WRITE_ONCE(qp->failed, false);
 	rove_drop_backlog(qp);
+	rove_empty_line(qp, &qp->requester.early);
+	rove_host_set_alarm(qp, 0);
 	reset_requester(&qp->requester);
 	reset_responder(&qp->responder);
 }
@@ -47,6 +50,8 @@ void rove_open_requester(struct rove_transport *qp, u32 psn)
 
 	requester->unacked = requester->next = psn;
 	requester->unsent = requester->unassigned = psn;
+	requester->suspect_psn = psn - 1;
+	rove_start_pace(&requester->pace, psn);
 	requester->phase = ROVE_SENDING;
 	qp->responder.reports_first_request = false;
 }
@@ -56,6 +61,13 @@ void rove_fail(struct rove_transport *qp)
 	WRITE_ONCE(qp->failed, true);
 	rove_host_wake(qp, ROVE_REQUESTER);
 	rove_host_wake(qp, ROVE_RESPONDER);
+}
+
+void rove_end_delivery(struct rove_transport *qp, enum rove_side side)
+{
+	if (side == ROVE_REQUESTER ? rove_run_requester(qp) :
+				     rove_wake_responder(qp))
+		rove_host_wake(qp, side);
 }
 
 bool rove_complete(struct rove_transport *qp, enum rove_side side,

@@ -13,11 +13,12 @@
 #define ROVE_TRANSPORT_H
 
 #include "host.h"
+#include "pace.h"
 #include "ring.h"
 
 #define ROVE_MAX_SGE 32
 /* The packets of one turn, of one direct copy, and of one READ request. */
-#define ROVE_BURST 64
+#define ROVE_BURST 64U
 /* The requests that one turn flushes. */
 #define ROVE_FLUSH_BURST 4096
 #define ROVE_RETRY_FOR_EVER 7
@@ -62,6 +63,27 @@ enum rove_phase {
 	ROVE_HALTED,
 };
 
+/* Copies of packets, in the order in which they are to be used. */
+struct rove_line {
+	struct rove_held *first;
+	struct rove_held *last;
+	u32 size;
+};
+
+/* PSNs: start <= next <= end. */
+struct rove_repair {
+	u32 start;
+	u32 next;
+	u32 end;
+	u32 size;
+	/* It is over when all before this has arrived. */
+	u32 until;
+	bool is_on;
+	bool is_for_answers;
+	/* The peer drops what follows a gap, so new packets would be wasted. */
+	bool holds_back;
+};
+
 struct rove_requester {
 	/* Settings. */
 	struct rove_ring ring;
@@ -88,16 +110,42 @@ struct rove_requester {
 	u32 unassigned;
 	/* READ and atomic requests from `unacked` up to `next`. */
 	u8 fetches;
+	/* The PSNs that have left since one asked for an ACK. */
+	u8 unasked;
+	/* Set with a doorbell: the program will ring again for that ACK. */
+	bool is_patient;
+	/* A bit for each PSN in the window at which such a request ends. */
+	u64 fetch_ends[ROVE_WINDOW / 64];
+	struct rove_pace pace;
+
+	/* An answer is missing, but the peer has come as far as `executed`. */
+	bool lacks_answer;
+	u32 executed;
+	struct rove_line early;
+	/* Of a READ that is being read anew. No later one's data may be older. */
+	u32 reread_end;
+	/* A NAK that is for after the missing answer; zero for none. */
+	u8 later_syndrome;
+	u32 later_psn;
+	struct rove_repair repair;
+	/* Where the last reported loss was, in case that turns out false. */
+	u32 suspect_psn;
+	/* For how many more gaps to allow that the link only reorders. */
+	u8 forbearance;
 
 	/* Since the last progress. */
 	u8 retries;
 	u8 rnr_retries;
+	u8 probes;
 	bool heeded_loss;
+	bool forbears;
 
 	bool awaits_memory;
 	bool awaits_receiver;
 	/* Of the ACK timer or the RNR wait; zero for none. */
 	u64 deadline;
+	/* When to probe, or to stop forbearing; zero for none. */
+	u64 probe_time;
 };
 
 /* A receive request, copied from its ring. */
@@ -124,13 +172,6 @@ struct rove_answer {
 	u32 stop_psn;
 	bool is_atomic;
 	bool never_finished;
-};
-
-/* Copies of packets, oldest first. */
-struct rove_backlog {
-	struct rove_held *first;
-	struct rove_held *last;
-	u32 size;
 };
 
 struct rove_responder {
@@ -162,12 +203,17 @@ struct rove_responder {
 	/* Of an ACK. A NAK has `expected_psn`. */
 	u32 ack_psn;
 	bool awaits_retry;
+	/* That retry is to fill a gap, and these have come after it. */
+	bool has_gap;
+	struct rove_line early;
 	bool error_is_reported;
 	bool has_flushed;
 
 	/* While the next request waits for memory; else zero. */
 	u64 patience_ends;
-	struct rove_backlog backlog;
+	struct rove_line backlog;
+	/* The QP that waits with it, on the direct path; else zero. */
+	u32 direct_sender;
 	/* Once it has waited in vain, the RNR timer that we gave; else zero. */
 	u8 pause;
 
@@ -208,14 +254,16 @@ bool rove_wake_requester(struct rove_transport *qp);
 bool rove_wake_responder(struct rove_transport *qp);
 
 /*
- * For a packet of the QP's service, from a sender that the host accepts. These
- * wake the side themselves, if they spend their budget.
+ * For a packet of the QP's service, from a sender that the host accepts. After
+ * one or several, and before it drops the lock, the host ends their delivery.
  */
 void rove_deliver_response(struct rove_transport *qp,
 			   const struct rove_packet *packet);
 /* Returns false if the payload was the sender's memory, and could not be read. */
 bool rove_deliver_request(struct rove_transport *qp,
 			  const struct rove_packet *packet);
+/* Sends what they call for, such as one ACK. Past its budget, wakes the side. */
+void rove_end_delivery(struct rove_transport *qp, enum rove_side side);
 
 bool rove_can_request(enum rove_service service, u32 opcode);
 /* Returns false if the ring is empty. */

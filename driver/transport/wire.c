@@ -10,11 +10,6 @@
 #define BTH_WANTS_ACK 0x80
 #define PKEY_FULL_MEMBER 0x8000
 
-#define DETH_SIZE 8
-#define RETH_SIZE 16
-#define ATOMIC_ETH_SIZE 28
-#define WORD_SIZE 4
-
 static const u16 operations[OPERATION_MASK + 1] = {
 	[0x00] = ROVE_SEND | ROVE_FIRST,
 	[0x01] = ROVE_SEND,
@@ -68,48 +63,75 @@ static u8 operation_with(u16 traits)
 	return operation;
 }
 
-static bool has_reth(u16 traits)
-{
-	return traits & (ROVE_WRITE | ROVE_READ) && traits & ROVE_FIRST;
-}
-
-static bool has_aeth(u16 traits)
-{
-	return traits & ROVE_RESPONSE && traits & ROVE_ONLY;
-}
-
 static bool has_payload(u16 traits)
 {
 	return traits &
 	       (ROVE_SEND | ROVE_WRITE | ROVE_READ_DATA | ROVE_UNSUPPORTED);
 }
 
-u32 rove_header_size(const struct rove_packet *packet)
+void rove_slice(const struct rove_packet *whole, u32 mtu_shift, u32 index,
+		struct rove_packet *slice)
 {
-	const u16 traits = packet->traits;
+	const u32 offset = index << mtu_shift;
 
-	return ROVE_BTH_SIZE + (packet->service == ROVE_UD ? DETH_SIZE : 0) +
-	       (has_reth(traits) ? RETH_SIZE : 0) +
-	       (traits & ROVE_ATOMIC ? ATOMIC_ETH_SIZE : 0) +
-	       (has_aeth(traits) ? WORD_SIZE : 0) +
-	       (traits & ROVE_ATOMIC_DATA ? ROVE_ATOMIC_SIZE : 0) +
-	       (traits & (ROVE_IMMEDIATE | ROVE_INVALIDATE) ? WORD_SIZE : 0);
+	*slice = *whole;
+	if (rove_slices(whole) == 1)
+		return;
+
+	slice->span = 1;
+	slice->psn += index;
+	slice->length = min(whole->length - offset, 1U << mtu_shift);
+	if (whole->payload.use == ROVE_USE_BYTES)
+		slice->payload.bytes =
+			(const u8 *)whole->payload.bytes + offset;
+	else
+		slice->payload.offset += offset;
+
+	if (index)
+		slice->traits &= ~ROVE_FIRST;
+	if (index + 1 == whole->span)
+		return;
+	slice->traits &= ~(ROVE_LAST | ROVE_IMMEDIATE | ROVE_INVALIDATE);
+	slice->solicited = false;
+	slice->wants_ack = whole->service == ROVE_RC &&
+			   !(whole->traits & ROVE_RESPONSE) &&
+			   (index + 1) % ROVE_ACK_INTERVAL == 0;
 }
 
-/* Writes the low `size` bytes, in network order. */
-static void put(u8 **at, u64 value, u32 size)
+/* These move a word or two, in network order. */
+static void put(u8 **at, u32 value)
 {
-	while (size--)
-		*(*at)++ = (u8)(value >> (8 * size));
+	const __be32 word = cpu_to_be32(value);
+
+	memcpy(*at, &word, sizeof(word));
+	*at += sizeof(word);
 }
 
-static u64 take(const u8 **at, u32 size)
+static u32 take(const u8 **at)
 {
-	u64 value = 0;
+	__be32 word;
 
-	while (size--)
-		value = value << 8 | *(*at)++;
-	return value;
+	memcpy(&word, *at, sizeof(word));
+	*at += sizeof(word);
+	return be32_to_cpu(word);
+}
+
+static void put_two(u8 **at, u64 value)
+{
+	put(at, value >> 32);
+	put(at, value);
+}
+
+static u64 take_two(const u8 **at)
+{
+	const u64 high = take(at);
+
+	return high << 32 | take(at);
+}
+
+static u32 with_top(u8 top, u32 rest)
+{
+	return (u32)top << 24 | (rest & ROVE_24_BITS);
 }
 
 static void build_extensions(const struct rove_packet *packet, u8 *at)
@@ -117,27 +139,25 @@ static void build_extensions(const struct rove_packet *packet, u8 *at)
 	const u16 traits = packet->traits;
 
 	if (packet->service == ROVE_UD) {
-		put(&at, packet->qkey, 4);
-		put(&at, packet->source_qp, 4);
+		put(&at, packet->qkey);
+		put(&at, packet->source_qp);
 	}
-	if (has_reth(traits) || traits & ROVE_ATOMIC) {
-		put(&at, packet->remote.addr, 8);
-		put(&at, packet->remote.lkey, 4);
+	if (rove_has_reth(traits) || traits & ROVE_ATOMIC) {
+		put_two(&at, packet->remote.addr);
+		put(&at, packet->remote.lkey);
 	}
-	if (has_reth(traits))
-		put(&at, packet->remote.length, 4);
-	if (has_aeth(traits)) {
-		put(&at, packet->syndrome, 1);
-		put(&at, packet->msn, 3);
-	}
+	if (rove_has_reth(traits))
+		put(&at, packet->remote.length);
+	if (rove_has_aeth(traits))
+		put(&at, with_top(packet->syndrome, packet->msn));
 	if (traits & (ROVE_ATOMIC | ROVE_ATOMIC_DATA))
-		put(&at, packet->operand, 8);
+		put_two(&at, packet->operand);
 	if (traits & ROVE_ATOMIC)
-		put(&at, packet->compare, 8);
+		put_two(&at, packet->compare);
 	if (traits & ROVE_IMMEDIATE)
-		memcpy(at, &packet->immediate, WORD_SIZE);
+		memcpy(at, &packet->immediate, ROVE_WORD_SIZE);
 	if (traits & ROVE_INVALIDATE)
-		put(&at, packet->invalidate_key, 4);
+		put(&at, packet->invalidate_key);
 }
 
 void rove_build_headers(const struct rove_packet *packet, u8 *bytes)
@@ -145,12 +165,11 @@ void rove_build_headers(const struct rove_packet *packet, u8 *bytes)
 	const u8 flags = (packet->solicited ? BTH_SOLICITED : 0) |
 			 rove_padding(packet->length) << BTH_PAD_SHIFT;
 
-	put(&bytes, packet->service | operation_with(packet->traits), 1);
-	put(&bytes, flags | BTH_MIGRATED, 1);
-	put(&bytes, ROVE_DEFAULT_PKEY, 2);
-	put(&bytes, packet->qp_number & ROVE_24_BITS, 4);
-	put(&bytes, packet->wants_ack ? BTH_WANTS_ACK : 0, 1);
-	put(&bytes, packet->psn, 3);
+	put(&bytes, with_top(packet->service | operation_with(packet->traits),
+			     (flags | BTH_MIGRATED) << 16 | ROVE_DEFAULT_PKEY));
+	put(&bytes, with_top(0, packet->qp_number));
+	put(&bytes,
+	    with_top(packet->wants_ack ? BTH_WANTS_ACK : 0, packet->psn));
 	build_extensions(packet, bytes);
 }
 
@@ -159,42 +178,45 @@ static void parse_extensions(const u8 *at, struct rove_packet *packet)
 	const u16 traits = packet->traits;
 
 	if (packet->service == ROVE_UD) {
-		packet->qkey = take(&at, 4);
-		packet->source_qp = take(&at, 4) & ROVE_24_BITS;
+		packet->qkey = take(&at);
+		packet->source_qp = take(&at) & ROVE_24_BITS;
 	}
-	if (has_reth(traits) || traits & ROVE_ATOMIC) {
-		packet->remote.addr = take(&at, 8);
-		packet->remote.lkey = take(&at, 4);
+	if (rove_has_reth(traits) || traits & ROVE_ATOMIC) {
+		packet->remote.addr = take_two(&at);
+		packet->remote.lkey = take(&at);
 		packet->remote.length = ROVE_ATOMIC_SIZE;
 	}
-	if (has_reth(traits))
-		packet->remote.length = take(&at, 4);
-	if (has_aeth(traits)) {
-		packet->syndrome = take(&at, 1);
-		packet->msn = take(&at, 3);
+	if (rove_has_reth(traits))
+		packet->remote.length = take(&at);
+	if (rove_has_aeth(traits)) {
+		const u32 word = take(&at);
+
+		packet->syndrome = word >> 24;
+		packet->msn = word & ROVE_24_BITS;
 	}
 	if (traits & (ROVE_ATOMIC | ROVE_ATOMIC_DATA))
-		packet->operand = take(&at, 8);
+		packet->operand = take_two(&at);
 	if (traits & ROVE_ATOMIC)
-		packet->compare = take(&at, 8);
+		packet->compare = take_two(&at);
 	if (traits & ROVE_IMMEDIATE)
-		memcpy(&packet->immediate, at, WORD_SIZE);
+		memcpy(&packet->immediate, at, ROVE_WORD_SIZE);
 	if (traits & ROVE_INVALIDATE)
-		packet->invalidate_key = take(&at, 4);
+		packet->invalidate_key = take(&at);
 }
 
 enum rove_counter rove_parse(const u8 *bytes, u32 size,
 			     struct rove_packet *packet)
 {
 	const u8 *at = bytes;
-	u32 headers, padding;
+	u32 headers, padding, word;
 	u8 opcode, flags;
 
 	if (size < ROVE_BTH_SIZE || rove_padding(size))
 		return ROVE_DROP_BAD_LENGTH;
 
-	opcode = take(&at, 1);
-	flags = take(&at, 1);
+	word = take(&at);
+	opcode = word >> 24;
+	flags = word >> 16;
 	*packet = (struct rove_packet){
 		.traits = operations[opcode & OPERATION_MASK],
 		.service = opcode & ~OPERATION_MASK,
@@ -205,11 +227,12 @@ enum rove_counter rove_parse(const u8 *bytes, u32 size,
 		return ROVE_DROP_BAD_VERSION;
 	if (!rove_service_has(packet->service, packet->traits))
 		return ROVE_DROP_BAD_OPCODE;
-	if ((take(&at, 2) | PKEY_FULL_MEMBER) != ROVE_DEFAULT_PKEY)
+	if (((u16)word | PKEY_FULL_MEMBER) != ROVE_DEFAULT_PKEY)
 		return ROVE_DROP_BAD_PKEY;
-	packet->qp_number = take(&at, 4) & ROVE_24_BITS;
-	packet->wants_ack = take(&at, 1) & BTH_WANTS_ACK;
-	packet->psn = take(&at, 3);
+	packet->qp_number = take(&at) & ROVE_24_BITS;
+	word = take(&at);
+	packet->wants_ack = word >> 24 & BTH_WANTS_ACK;
+	packet->psn = word & ROVE_24_BITS;
 
 	headers = rove_header_size(packet);
 	padding = flags >> BTH_PAD_SHIFT & 3;

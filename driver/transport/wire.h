@@ -7,6 +7,12 @@
 #include "counters.h"
 
 #define ROVE_BTH_SIZE 12
+#define ROVE_DETH_SIZE 8
+#define ROVE_RETH_SIZE 16
+#define ROVE_ATOMIC_ETH_SIZE 28
+#define ROVE_WORD_SIZE 4
+/* At least one request in so many asks for an ACK. */
+#define ROVE_ACK_INTERVAL 16
 #define ROVE_GRH_SIZE 40
 #define ROVE_MAX_MTU 4096
 #define ROVE_24_BITS 0xffffffU
@@ -78,7 +84,7 @@ struct rove_packet {
 	bool solicited;
 	u32 qp_number;
 	u32 psn;
-	/* The PSNs that it takes. A payload has several only off the wire. */
+	/* The PSNs that it takes. A payload with several leaves in slices. */
 	u32 span;
 
 	union {
@@ -131,8 +137,39 @@ static inline u32 rove_packets_for(u32 length, u32 mtu_shift)
 	return length ? ((length - 1) >> mtu_shift) + 1 : 1;
 }
 
+/* The packets that it takes on the wire. */
+static inline u32 rove_slices(const struct rove_packet *packet)
+{
+	return packet->traits & ROVE_FETCH ? 1 : packet->span;
+}
+
+static inline bool rove_has_reth(u16 traits)
+{
+	return traits & (ROVE_WRITE | ROVE_READ) && traits & ROVE_FIRST;
+}
+
+static inline bool rove_has_aeth(u16 traits)
+{
+	return traits & ROVE_RESPONSE && traits & ROVE_ONLY;
+}
+
+static inline u32 rove_header_size(const struct rove_packet *packet)
+{
+	const u16 traits = packet->traits;
+
+	return ROVE_BTH_SIZE +
+	       (packet->service == ROVE_UD ? ROVE_DETH_SIZE : 0) +
+	       (rove_has_reth(traits) ? ROVE_RETH_SIZE : 0) +
+	       (traits & ROVE_ATOMIC ? ROVE_ATOMIC_ETH_SIZE : 0) +
+	       (rove_has_aeth(traits) ? ROVE_WORD_SIZE : 0) +
+	       (traits & ROVE_ATOMIC_DATA ? ROVE_ATOMIC_SIZE : 0) +
+	       (traits & (ROVE_IMMEDIATE | ROVE_INVALIDATE) ? ROVE_WORD_SIZE :
+							      0);
+}
+
+void rove_slice(const struct rove_packet *whole, u32 mtu_shift, u32 index,
+		struct rove_packet *slice);
 bool rove_service_has(enum rove_service service, u16 traits);
-u32 rove_header_size(const struct rove_packet *packet);
 void rove_build_headers(const struct rove_packet *packet, u8 *bytes);
 
 /*

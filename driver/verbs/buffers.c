@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Gives the transport the memory that its buffers name, or raises faults. */
+#include "../memory/barrier.h"
 #include "qp.h"
 
 /* After a miss that could raise no fault. */
@@ -23,24 +24,38 @@ static const struct {
 				     true },
 };
 
+static const struct rove_client *client_of(const struct rove_buffer *buffer)
+{
+	const struct rove_qp *qp = rove_host_of(buffer->owner);
+
+	return buffer->use == ROVE_USE_RECEIVE && qp->srq ? &qp->srq->client :
+							    &qp->client;
+}
+
+static __always_inline u8 *find_bytes(const struct rove_buffer *buffer,
+				      u32 length)
+{
+	if (buffer->use == ROVE_USE_BYTES)
+		return (u8 *)buffer->bytes;
+	if (!buffer->count || length - 1 >= PAGE_SIZE)
+		return NULL;
+	return rove_find_bytes(client_of(buffer), uses[buffer->use].rights,
+			       buffer->list, buffer->offset, length);
+}
+
 static void open_cursor(struct rove_cursor *cursor,
 			const struct rove_buffer *buffer, u32 length)
 {
-	const struct rove_qp *qp;
-
-	if (buffer->use == ROVE_USE_BYTES) {
+	if (buffer->use == ROVE_USE_BYTES)
 		rove_cursor_on_bytes(cursor, buffer->bytes, length);
-		return;
-	}
-
-	qp = rove_host_of(buffer->owner);
-	*cursor = (struct rove_cursor){ .qp = &qp->client,
-					.access = uses[buffer->use].rights,
-					.list = buffer->list,
-					.count = buffer->count,
-					.skip = buffer->offset };
-	if (buffer->use == ROVE_USE_RECEIVE && qp->srq)
-		cursor->qp = &qp->srq->client;
+	else
+		*cursor =
+			(struct rove_cursor){ .qp = client_of(buffer),
+					      .access =
+						      uses[buffer->use].rights,
+					      .list = buffer->list,
+					      .count = buffer->count,
+					      .skip = buffer->offset };
 }
 
 /*
@@ -103,7 +118,8 @@ bool rove_host_allows(const struct rove_buffer *buffer, u32 length)
 	return !cursor.err;
 }
 
-enum rove_result rove_host_check(const struct rove_buffer *buffer, u32 length)
+static noinline enum rove_result
+check_by_cursor(const struct rove_buffer *buffer, u32 length)
 {
 	struct rove_cursor cursor;
 
@@ -112,8 +128,19 @@ enum rove_result rove_host_check(const struct rove_buffer *buffer, u32 length)
 	return of_source(&cursor, buffer, length);
 }
 
-enum rove_result rove_host_copy(const struct rove_buffer *target,
-				const struct rove_buffer *source, u32 length)
+enum rove_result rove_host_check(const struct rove_buffer *buffer, u32 length)
+{
+	bool is_there;
+
+	rove_begin_access();
+	is_there = find_bytes(buffer, length);
+	rove_end_access();
+	return is_there ? ROVE_DONE : check_by_cursor(buffer, length);
+}
+
+static noinline enum rove_result
+copy_by_cursors(const struct rove_buffer *target,
+		const struct rove_buffer *source, u32 length)
 {
 	struct rove_cursor to, from;
 
@@ -122,6 +149,43 @@ enum rove_result rove_host_copy(const struct rove_buffer *target,
 	rove_copy_memory(&to, &from, length);
 	return from.err ? of_source(&from, source, length) :
 			  of_target(&to, target, length);
+}
+
+enum rove_result rove_host_copy(const struct rove_buffer *target,
+				const struct rove_buffer *source, u32 length)
+{
+	u8 *to, *from;
+
+	rove_begin_access();
+	from = find_bytes(source, length);
+	to = from ? find_bytes(target, length) : NULL;
+	if (to)
+		rove_copy_tail_last(to, from, length);
+	rove_end_access();
+	return to ? ROVE_DONE : copy_by_cursors(target, source, length);
+}
+
+static noinline enum rove_result
+read_by_cursor(u8 *to, const struct rove_packet *packet, u32 *crc)
+{
+	struct rove_cursor from;
+
+	open_cursor(&from, &packet->payload, packet->length);
+	*crc = rove_read_memory(to, &from, packet->length, *crc);
+	return of_source(&from, &packet->payload, packet->length);
+}
+
+enum rove_result rove_read_payload(u8 *to, const struct rove_packet *packet,
+				   u32 *crc)
+{
+	const u8 *from;
+
+	rove_begin_access();
+	from = find_bytes(&packet->payload, packet->length);
+	if (from)
+		*crc = rove_copy_crc32(*crc, to, from, packet->length);
+	rove_end_access();
+	return from ? ROVE_DONE : read_by_cursor(to, packet, crc);
 }
 
 enum rove_result rove_host_atomic(const struct rove_buffer *target,

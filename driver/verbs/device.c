@@ -4,6 +4,7 @@
 #include <net/addrconf.h>
 
 #include "ah.h"
+#include "doorbell.h"
 #include "kernel-abi/commands.h"
 #include "qp.h"
 
@@ -14,7 +15,15 @@ struct rove_pd {
 static int alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
 {
 	/* A later provider must learn that we did not hear its wishes. */
-	return ib_is_udata_cleared(udata, 0, udata->inlen) ? 0 : -EOPNOTSUPP;
+	if (!ib_is_udata_cleared(udata, 0, udata->inlen))
+		return -EOPNOTSUPP;
+	return rove_open_doorbell(
+		container_of(context, struct rove_context, ib), udata);
+}
+
+static void dealloc_ucontext(struct ib_ucontext *context)
+{
+	rove_close_doorbell(container_of(context, struct rove_context, ib));
 }
 
 /* Rings are plain pages, which a program may keep when the device has gone. */
@@ -50,33 +59,6 @@ static int del_gid(const struct ib_gid_attr *attr, void **context)
 	return 0;
 }
 
-static ssize_t direct_show(struct device *dev, struct device_attribute *attr,
-			   char *text)
-{
-	const struct rove_device *device =
-		rdma_device_to_drv_device(dev, struct rove_device, ib);
-
-	return sysfs_emit(text, "%d\n", READ_ONCE(device->direct));
-}
-
-static ssize_t direct_store(struct device *dev, struct device_attribute *attr,
-			    const char *text, size_t size)
-{
-	struct rove_device *device =
-		rdma_device_to_drv_device(dev, struct rove_device, ib);
-	bool direct;
-
-	if (kstrtobool(text, &direct))
-		return -EINVAL;
-	WRITE_ONCE(device->direct, direct);
-	return size;
-}
-
-static DEVICE_ATTR_RW(direct);
-
-static struct attribute *attributes[] = { &dev_attr_direct.attr, NULL };
-static const struct attribute_group attribute_group = { .attrs = attributes };
-
 /* Every object and GID has gone, but a packet may still be on its way in. */
 static void dealloc_driver(struct ib_device *ib)
 {
@@ -96,14 +78,14 @@ static const struct ib_device_ops device_ops = {
 	.owner = THIS_MODULE,
 	.driver_id = (enum rdma_driver_id)ROVE_DRIVER_ID,
 	.uverbs_abi_ver = ROVE_ABI_VERSION,
-	.device_group = &attribute_group,
+	.device_group = &rove_attributes,
 
 	.add_gid = add_gid,
 	.alloc_pd = alloc_pd,
 	.alloc_ucontext = alloc_ucontext,
 	.dealloc_driver = dealloc_driver,
 	.dealloc_pd = dealloc_pd,
-	.dealloc_ucontext = leave_ucontext,
+	.dealloc_ucontext = dealloc_ucontext,
 	.del_gid = del_gid,
 	.disassociate_ucontext = leave_ucontext,
 	.enable_driver = rove_catch_up,
@@ -126,7 +108,7 @@ static int acquire(struct rove_device *device, struct net_device *netdev,
 		__alloc_percpu(ROVE_COUNTER_COUNT * sizeof(u64), sizeof(u64));
 	if (!port->counters)
 		return -ENOMEM;
-	err = rove_init_table(&device->qps, ROVE_MAX_QP);
+	err = rove_init_table(&device->qps);
 	if (err)
 		goto free_counters;
 	err = rove_init_keys(&device->keys);
@@ -158,7 +140,9 @@ static void describe(struct rove_device *device)
 	atomic_set(&device->pd_room, ROVE_MAX_PD);
 	atomic_set(&device->cq_room, ROVE_MAX_CQ);
 	atomic_set(&device->srq_room, ROVE_MAX_SRQ);
+	atomic_set(&device->qp_room, ROVE_MAX_QP);
 	device->direct = true;
+	device->port.makes_trains = true;
 	device->is_active = rove_link_is_up(device);
 
 	strscpy(ib->node_desc, "rove", sizeof(ib->node_desc));

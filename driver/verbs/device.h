@@ -36,6 +36,7 @@ struct rove_device {
 	atomic_t pd_room;
 	atomic_t cq_room;
 	atomic_t srq_room;
+	atomic_t qp_room;
 	/* Whether its QPs reach each other without packets. */
 	bool direct;
 	/* As last announced, under RTNL. */
@@ -44,16 +45,12 @@ struct rove_device {
 
 struct rove_context {
 	struct ib_ucontext ib;
+	struct rove_doorbell *doorbell;
 };
 
 static inline struct rove_device *to_rove_device(struct ib_device *ib)
 {
 	return container_of(ib, struct rove_device, ib);
-}
-
-static inline bool rove_take_room(atomic_t *room)
-{
-	return atomic_dec_if_positive(room) >= 0;
 }
 
 /* device.c. It holds `netdev` from here on, and `net` must have been its. */
@@ -70,6 +67,9 @@ bool rove_link_is_up(const struct rove_device *device);
 
 /* memory.c */
 extern const struct ib_device_ops rove_memory_ops;
+
+/* sysfs.c */
+extern const struct attribute_group rove_attributes;
 
 /* query.c */
 extern const struct ib_device_ops rove_query_ops;

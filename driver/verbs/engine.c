@@ -4,6 +4,7 @@
  * doorbell, in a worker for timers and for whatever exceeds a budget, or in the
  * worker that has served a page fault.
  */
+#include "doorbell.h"
 #include "qp.h"
 
 /* Then a doorbell returns, and a worker sends the rest. */
@@ -55,40 +56,66 @@ void rove_unlock_qp(struct rove_qp *qp)
 	spin_unlock_bh(&qp->engines[ROVE_REQUESTER].lock);
 }
 
-/* Packets to this host arrive, and may be answered, as the lock is dropped. */
-static bool take_turn(struct rove_qp *qp, enum rove_side side,
-		      bool (*run)(struct rove_transport *transport))
+/* Returns whether the caller is to take another turn. */
+static bool goes_on(struct rove_engine *engine, bool has_more, int turn)
 {
-	spinlock_t *lock = &qp->engines[side].lock;
-	bool has_more;
-
-	spin_lock_bh(lock);
-	rcu_read_lock();
-	has_more = run(&qp->transport);
-	rcu_read_unlock();
-	spin_unlock_bh(lock);
+	if (unlikely(has_more && turn == DOORBELL_TURNS)) {
+		start_worker(engine);
+		return false;
+	}
 	return has_more;
 }
 
-static void run_in_caller(struct rove_qp *qp, enum rove_side side,
-			  bool (*run)(struct rove_transport *transport))
+static bool flush_receives(struct rove_qp *qp, int turn)
 {
-	int turns = DOORBELL_TURNS;
+	struct rove_engine *engine = &qp->engines[ROVE_RESPONDER];
+	bool has_more;
 
-	while (take_turn(qp, side, run)) {
-		if (!--turns) {
-			start_worker(&qp->engines[side]);
-			break;
-		}
-		cond_resched();
-	}
+	spin_lock(&engine->lock);
+	has_more = goes_on(engine, rove_wake_responder(&qp->transport), turn);
+	spin_unlock(&engine->lock);
+	return has_more;
 }
 
-void rove_ring_doorbell(struct rove_qp *qp)
+/* Nothing keeps the QP between turns, so each one looks it up. */
+int rove_ring_doorbell(const struct rove_doorbell *doorbell, u32 number,
+		       bool is_patient)
 {
-	run_in_caller(qp, ROVE_REQUESTER, rove_run_requester);
-	if (unlikely(rove_has_failed(&qp->transport)))
-		run_in_caller(qp, ROVE_RESPONDER, rove_wake_responder);
+	int turn, result;
+
+	for (turn = 1;; turn++) {
+		struct rove_engine *engine;
+		struct rove_device *device;
+		struct rove_qp *qp;
+		bool has_more;
+
+		rcu_read_lock();
+		device = rcu_dereference(doorbell->device);
+		qp = device ? rove_find_qp(device, number) : NULL;
+		if (unlikely(!qp || qp->doorbell != doorbell)) {
+			rcu_read_unlock();
+			return -EIO;
+		}
+
+		engine = &qp->engines[ROVE_REQUESTER];
+		spin_lock_bh(&engine->lock);
+		qp->transport.requester.is_patient = is_patient;
+		has_more = goes_on(engine, rove_run_requester(&qp->transport),
+				   turn);
+		if (unlikely(rove_has_failed(&qp->transport)))
+			has_more |= flush_receives(qp, turn);
+		result = qp->transport.requester.is_patient &&
+			 qp->transport.requester.unasked;
+		/* Only a program that is told so will ring again. */
+		qp->transport.requester.is_patient = result;
+		/* Packets to this host arrive now, and may be answered. */
+		spin_unlock_bh(&engine->lock);
+		rcu_read_unlock();
+
+		if (likely(!has_more))
+			return result;
+		cond_resched();
+	}
 }
 
 static struct rove_qp *qp_of(struct rove_engine *engine)
@@ -144,7 +171,9 @@ static void resume(struct rove_waiter *waiter, const struct rove_job *job)
 		engine->resuming++;
 		wake(engine);
 
-		sender = engine->side == ROVE_RESPONDER ? qp->direct_sender : 0;
+		sender = engine->side == ROVE_RESPONDER ?
+				 qp->transport.responder.direct_sender :
+				 0;
 		if (sender) {
 			spin_unlock_bh(&engine->lock);
 			wake_sender(qp->device, sender);
@@ -155,9 +184,40 @@ static void resume(struct rove_waiter *waiter, const struct rove_job *job)
 	spin_unlock_bh(&engine->lock);
 }
 
+/* Each ACK moves the alarm on. A timer that is too early costs less. */
+static void expire_by(struct rove_engine *engine, u64 time)
+{
+	const ktime_t expiry = ns_to_ktime(time);
+	u64 now;
+
+	lockdep_assert_held(&engine->lock);
+	if (hrtimer_is_queued(&engine->timer) &&
+	    !ktime_before(expiry, hrtimer_get_softexpires(&engine->timer)))
+		return;
+
+	/* With some slack, one interrupt serves the timers of many QPs. */
+	now = rove_host_now();
+	hrtimer_start_range_ns(&engine->timer, expiry,
+			       min_t(u64, (max(time, now) - now) / 4,
+				     NSEC_PER_MSEC),
+			       HRTIMER_MODE_ABS_SOFT);
+}
+
 static enum hrtimer_restart expire(struct hrtimer *timer)
 {
-	start_worker(container_of(timer, struct rove_engine, timer));
+	struct rove_engine *engine =
+		container_of(timer, struct rove_engine, timer);
+	u64 time;
+
+	spin_lock(&engine->lock);
+	time = rove_earlier(engine->wake_time, engine->alarm);
+	if (time > rove_host_now()) {
+		expire_by(engine, time);
+	} else if (time) {
+		engine->wake_time = engine->alarm = 0;
+		start_worker(engine);
+	}
+	spin_unlock(&engine->lock);
 	return HRTIMER_NORESTART;
 }
 
@@ -171,17 +231,23 @@ void rove_host_wake(struct rove_transport *transport, enum rove_side side)
 	start_worker(&rove_host_of(transport)->engines[side]);
 }
 
-/* Each ACK moves the deadline on. A timer that is too early costs less. */
 void rove_host_wake_at(struct rove_transport *transport, enum rove_side side,
 		       u64 time)
 {
 	struct rove_engine *engine = &rove_host_of(transport)->engines[side];
-	const ktime_t expiry = ns_to_ktime(time);
 
-	lockdep_assert_held(&engine->lock);
-	if (!hrtimer_is_queued(&engine->timer) ||
-	    ktime_before(expiry, hrtimer_get_expires(&engine->timer)))
-		hrtimer_start(&engine->timer, expiry, HRTIMER_MODE_ABS);
+	engine->wake_time = rove_earlier(engine->wake_time, time);
+	expire_by(engine, time);
+}
+
+void rove_host_set_alarm(struct rove_transport *transport, u64 time)
+{
+	struct rove_engine *engine =
+		&rove_host_of(transport)->engines[ROVE_REQUESTER];
+
+	engine->alarm = time;
+	if (time)
+		expire_by(engine, time);
 }
 
 void rove_setup_engines(struct rove_qp *qp)
@@ -197,10 +263,10 @@ void rove_setup_engines(struct rove_qp *qp)
 
 		engine->side = side;
 		engine->waiter.resume = resume;
-		engine->workers = qp->is_users ? user_workers : kernel_workers;
+		engine->workers = qp->doorbell ? user_workers : kernel_workers;
 		INIT_WORK(&engine->work, work_on);
 		hrtimer_setup(&engine->timer, expire, CLOCK_MONOTONIC,
-			      HRTIMER_MODE_ABS);
+			      HRTIMER_MODE_ABS_SOFT);
 	}
 }
 
@@ -209,11 +275,11 @@ void rove_reset_engines(struct rove_qp *qp)
 	int side;
 
 	rove_reset(&qp->transport);
-	qp->direct_sender = 0;
 	for (side = ROVE_REQUESTER; side <= ROVE_RESPONDER; side++) {
 		lockdep_assert_held(&qp->engines[side].lock);
 		rove_give_up_wait(&qp->engines[side].waiter);
 		qp->engines[side].refused_since = 0;
+		qp->engines[side].wake_time = 0;
 	}
 }
 

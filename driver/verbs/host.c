@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Gives the transport its receives, its backlog and its ways to report. */
-#include <linux/crc32.h>
-
+#include "../bytes/bytes.h"
 #include "qp.h"
 
 #define BACKLOG_OF_A_USER SZ_64M
@@ -21,18 +20,18 @@ static_assert(ROVE_WC_RECV == IB_WC_RECV &&
 
 u32 rove_host_crc32(u32 crc, const u8 *bytes, u32 size)
 {
-	return crc32_le(crc, bytes, size);
+	return rove_crc32(crc, bytes, size);
 }
 
-/* Each QP may hold one packet, whatever its user's others have taken. */
-void *rove_host_allocate(struct rove_transport *transport, u32 size)
+void *rove_host_allocate(struct rove_transport *transport, u32 size,
+			 bool is_vital)
 {
 	atomic_long_t *total = &rove_host_of(transport)->user->backlog_size;
 	const long cost = kmalloc_size_roundup(size);
 	void *memory = NULL;
 
 	if (atomic_long_add_return(cost, total) <= BACKLOG_OF_A_USER ||
-	    !transport->responder.backlog.first)
+	    is_vital)
 		memory = kmalloc(size, GFP_ATOMIC | __GFP_NOWARN);
 	if (!memory)
 		atomic_long_sub(cost, total);
@@ -59,6 +58,18 @@ bool rove_host_complete(struct rove_transport *transport, enum rove_side side,
 
 	lockdep_assert_held(&qp->engines[side].lock);
 	return rove_add_completion(qp->engines[side].cq, qp->ib, completion);
+}
+
+u32 rove_host_unpolled(struct rove_transport *transport)
+{
+	struct rove_cq *cq =
+		rove_host_of(transport)->engines[ROVE_REQUESTER].cq;
+	u32 count;
+
+	spin_lock(&cq->lock);
+	count = rove_ring_untaken(&cq->ring);
+	spin_unlock(&cq->lock);
+	return count;
 }
 
 void rove_host_event(struct rove_transport *transport, enum rove_event what)

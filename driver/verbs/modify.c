@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A QP's attributes and its state machine. */
+#include "doorbell.h"
 #include "qp.h"
 
 /* Enough to repeat answers to a peer that has more outstanding than agreed. */
@@ -208,8 +209,8 @@ int rove_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
 	if (err)
 		return err;
 
-	if (qp->is_users)
-		rove_ring_doorbell(qp);
+	if (qp->doorbell)
+		rove_ring_doorbell(qp->doorbell, qp->entry.number, false);
 	else
 		rove_host_wake(&qp->transport, ROVE_REQUESTER);
 	return 0;

@@ -6,6 +6,7 @@
 #include "post.h"
 
 #include "ah.h"
+#include "doorbell.h"
 #include "qp.h"
 
 static_assert(sizeof(struct ib_sge) == sizeof(struct ib_uverbs_sge));
@@ -133,14 +134,13 @@ int rove_post_send(struct ib_qp *ib, const struct ib_send_wr *wr,
 {
 	struct rove_qp *qp = to_rove_qp(ib);
 
-	if (!qp->is_users)
+	if (!qp->doorbell)
 		return post_sends(qp, wr, bad_wr);
 	if (wr) {
 		*bad_wr = wr;
 		return -EOPNOTSUPP;
 	}
-	rove_ring_doorbell(qp);
-	return 0;
+	return rove_ring_doorbell(qp->doorbell, qp->entry.number, false);
 }
 
 static int write_receive(struct rove_ring *ring, u32 max_sge,

@@ -127,7 +127,10 @@ static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init,
 		atomic64_inc_return(&qp->device->last_qp_serial)
 	};
 	qp->srq = init->srq ? to_rove_srq(init->srq) : NULL;
-	qp->is_users = udata;
+	if (udata)
+		qp->doorbell = rdma_udata_to_drv_context(
+				       udata, struct rove_context, ib)
+				       ->doorbell;
 	qp->attr.cap = init->cap;
 	qp->engines[ROVE_REQUESTER].cq = to_rove_cq(init->send_cq);
 	qp->engines[ROVE_RESPONDER].cq = to_rove_cq(init->recv_cq);
@@ -139,7 +142,8 @@ static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init,
 	qp->user = rove_get_user();
 	err = qp->user ? create_queues(qp, udata) : -ENOMEM;
 	if (!err)
-		err = rove_add_entry(&qp->device->qps, &qp->entry);
+		err = rove_add_entry(&qp->device->qps, &qp->entry,
+				     &qp->device->qp_room);
 	if (err) {
 		free_qp(qp);
 		return err;
@@ -156,20 +160,13 @@ static int destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
 	struct rove_qp *qp = to_rove_qp(ib);
 
 	RCU_INIT_POINTER(to_rove_handle(ib)->qp, NULL);
-	rove_remove_entry(&qp->device->qps, &qp->entry);
+	rove_remove_entry(&qp->device->qps, &qp->entry, &qp->device->qp_room);
 	rove_lock_qp(qp);
 	rove_reset_engines(qp);
 	rove_unlock_qp(qp);
 	rove_stop_engines(qp);
 	free_qp(qp);
 	return 0;
-}
-
-struct rove_qp *rove_find_qp(struct rove_device *device, u32 number)
-{
-	struct rove_entry *entry = rove_find_entry(&device->qps, number);
-
-	return entry ? container_of(entry, struct rove_qp, entry) : NULL;
 }
 
 const struct ib_device_ops rove_qp_ops = {

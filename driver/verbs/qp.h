@@ -5,6 +5,7 @@
  *	a QP's requester
  *	one responder: that QP's own, or its peer's on the direct path
  *	an SRQ's, a CQ's, that of the paging jobs, or the CPU's for an access
+ *		or for the pages of trains
  *	in an access, a window's
  *	in a CQ's, a queue's client_lock, for a kernel client's handler
  *
@@ -26,12 +27,17 @@ struct rove_engine {
 	u8 side;
 	/* Since when the interface has taken no packet, or zero. */
 	u64 refused_since;
+	/* After a refusal, so many packets go singly. */
+	u32 singles;
 	struct rove_cq *cq;
 	struct rove_queue *queue;
 	struct rove_route route;
 	struct workqueue_struct *workers;
 	struct work_struct work;
+	/* It expires by the earlier of these two times; zero stands for none. */
 	struct hrtimer timer;
+	u64 wake_time;
+	u64 alarm;
 	struct rove_waiter waiter;
 	/* The turns under way that follow a fault. */
 	u32 resuming;
@@ -48,9 +54,8 @@ struct rove_qp {
 	struct rove_client client;
 	struct rove_user *user;
 	struct rove_srq *srq;
-	bool is_users;
-	/* Under the responder's lock: whom to wake after its fault, or zero. */
-	u32 direct_sender;
+	/* Its context's, or NULL for a kernel client's QP. */
+	const struct rove_doorbell *doorbell;
 
 	/* These two change under both locks. `attr` is as it was last set. */
 	struct rove_path path;
@@ -88,8 +93,15 @@ static inline struct rove_qp *rove_host_of(struct rove_transport *transport)
 
 /* qp.c */
 extern const struct ib_device_ops rove_qp_ops;
+
 /* Under RCU. */
-struct rove_qp *rove_find_qp(struct rove_device *device, u32 number);
+static inline struct rove_qp *rove_find_qp(struct rove_device *device,
+					   u32 number)
+{
+	struct rove_entry *entry = rove_find_entry(&device->qps, number);
+
+	return entry ? container_of(entry, struct rove_qp, entry) : NULL;
+}
 
 /* modify.c */
 int rove_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
@@ -107,7 +119,9 @@ void rove_reset_engines(struct rove_qp *qp);
 void rove_stop_engines(struct rove_qp *qp);
 void rove_lock_qp(struct rove_qp *qp);
 void rove_unlock_qp(struct rove_qp *qp);
-/* Does the work that a program's QP has now, in the caller. May sleep. */
-void rove_ring_doorbell(struct rove_qp *qp);
+
+/* buffers.c. rove_host_copy() into plain bytes, which continues a CRC32. */
+enum rove_result rove_read_payload(u8 *to, const struct rove_packet *packet,
+				   u32 *crc);
 
 #endif

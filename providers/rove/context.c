@@ -17,12 +17,33 @@ void *rove_fail(void *object, int err)
 	return NULL;
 }
 
+static void close_doorbell(struct rove_context *context)
+{
+	if (rove_has_doorbell(&context->glue.ibv))
+		close(context->granted.doorbell);
+}
+
 static int init_context(struct glue_context *glue)
 {
 	struct rove_context *context = to_rove_context(&glue->ibv);
+	int err = glue_get_context(&glue->ibv,
+				   rove_is_on_rxe(&glue->ibv) ?
+					   (struct glue_data){} :
+					   GLUE_DATA(context->granted));
 
+	if (err)
+		return err;
 	pthread_mutex_init(&context->qps_mutex, NULL);
-	return rove_init_device_attr(context);
+	err = rove_init_device_attr(context);
+	if (err)
+		close_doorbell(context);
+	return err;
+}
+
+static void free_context(struct ibv_context *context)
+{
+	close_doorbell(to_rove_context(context));
+	glue_free_context(context);
 }
 
 static void async_event(struct ibv_context *context,
@@ -63,7 +84,7 @@ static const struct glue_verbs verbs = {
 	.destroy_qp = rove_destroy_qp,
 	.destroy_srq = rove_destroy_srq,
 	.detach_mcast = glue_detach_mcast,
-	.free_context = glue_free_context,
+	.free_context = free_context,
 	.modify_qp = rove_modify_qp,
 	.modify_srq = rove_modify_srq,
 	.poll_cq = rove_poll_cq,

@@ -30,6 +30,7 @@ struct rove_context {
 	/* As we report them. */
 	struct ibv_device_attr_ex attr;
 	bool withholds_features;
+	struct rove_context_answer granted;
 
 	pthread_mutex_t qps_mutex;
 	LIST_HEAD(, rove_qp) qps[ROVE_QP_BUCKETS];
@@ -43,6 +44,18 @@ static inline struct rove_context *to_rove_context(struct ibv_context *ibv)
 static inline bool rove_is_on_rxe(struct ibv_context *ibv)
 {
 	return to_glue_context(ibv)->driver_id != ROVE_DRIVER_ID;
+}
+
+static inline bool rove_has_doorbell(struct ibv_context *ibv)
+{
+	return to_rove_context(ibv)->granted.features & ROVE_FEATURE_DOORBELL;
+}
+
+/* Returns -1 with errno, or what the driver says. */
+static inline int rove_ring_number(struct ibv_context *ibv, uint32_t number)
+{
+	return (int)lseek(to_rove_context(ibv)->granted.doorbell, number,
+			  SEEK_SET);
 }
 
 extern const struct glue_driver rove_rxe_driver;

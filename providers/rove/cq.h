@@ -23,6 +23,8 @@ struct rove_cq {
 	struct rove_ring ring;
 	struct rove_lock lock;
 	bool single_threaded;
+	/* The QP to ring once this is empty, or 0: ROVE_RING_PATIENTLY. */
+	uint32_t patient_qp;
 	/* What the ibv_wc_read_*() calls read. */
 	const struct ib_uverbs_wc *current;
 	SLIST_HEAD(, rove_retired_ring) retired;

@@ -23,6 +23,23 @@ static inline bool is_empty(const struct rove_cq *cq)
 	return load_acquire(&shared->producer) == index;
 }
 
+/* The QP may have gone, and the doorbell is then just refused. */
+static int __cold end_patience(struct rove_cq *cq, int result)
+{
+	const uint32_t qp_num =
+		__atomic_exchange_n(&cq->patient_qp, 0, __ATOMIC_SEQ_CST);
+
+	if (qp_num)
+		rove_ring_number(cq->ibv.context, qp_num);
+	return result;
+}
+
+static inline int find_nothing(struct rove_cq *cq, int result)
+{
+	return unlikely(READ_ONCE(cq->patient_qp)) ? end_patience(cq, result) :
+						     result;
+}
+
 static inline bool try_lock_cq(struct rove_cq *cq)
 {
 	return cq->single_threaded || rove_trylock(&cq->lock);
@@ -130,7 +147,7 @@ int rove_poll_cq(struct ibv_cq *ibv, int count, struct ibv_wc *wc)
 	struct rove_cq *cq = to_rove_cq(ibv);
 
 	if (is_empty(cq))
-		return 0;
+		return find_nothing(cq, 0);
 	if (unlikely(!try_lock_cq(cq)))
 		return poll_contended(cq, count, wc);
 	return take_and_unlock(cq, count, wc);
@@ -181,7 +198,7 @@ static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
 	if (unlikely(attr && attr->comp_mask))
 		return EINVAL;
 	if (is_empty(cq))
-		return ENOENT;
+		return find_nothing(cq, ENOENT);
 	if (unlikely(!try_lock_cq(cq)))
 		return start_poll_contended(cq);
 	return step(cq, true);

@@ -89,7 +89,7 @@ static void flush_late_requests(struct rove_qp *qp)
 	const bool on_srq = qp->glue.ibv.srq;
 
 	if (rove_ring_says_failed(qp))
-		glue_ring(qp->glue.ibv.context, &qp->sq.doorbell);
+		rove_ring(qp);
 	if (qp->health != ROVE_QP_FAILED)
 		return;
 
@@ -163,7 +163,7 @@ int rove_submit_in_doubt(struct rove_qp *qp, uint32_t index)
 	pthread_mutex_lock(&qp->state_mutex);
 	rove_ring_produce(&qp->sq.ring, index);
 	rove_unlock(&qp->sq.lock);
-	err = glue_ring(qp->glue.ibv.context, &qp->sq.doorbell);
+	err = rove_ring(qp);
 	pthread_mutex_unlock(&qp->state_mutex);
 
 	return rove_finish_doubtful_post(qp, err);
@@ -220,7 +220,7 @@ static int advance(struct rove_qp *qp, const struct ibv_qp_attr *attr, int mask)
 	/* rxe does not resume what was posted during SQD. */
 	if (!err && on_rxe && state == IBV_QPS_RTS &&
 	    rove_ring_count(&qp->sq.ring))
-		err = glue_ring(qp->glue.ibv.context, &qp->sq.doorbell);
+		err = rove_ring(qp);
 	return err;
 }
 

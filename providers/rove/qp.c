@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "cq.h"
 #include "send.h"
 
 #define UD_OPCODES (BIT(IBV_WR_SEND) | BIT(IBV_WR_SEND_WITH_IMM))
@@ -107,6 +108,8 @@ struct ibv_qp *rove_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
 	qp->max_recv_sge = granted.cap.max_recv_sge;
 	qp->sq.max_sge = granted.cap.max_send_sge;
 	qp->sq.max_inline = granted.cap.max_inline_data;
+	if (rove_has_doorbell(pd->context) && !attr->send_cq->channel)
+		qp->sq.polled_cq = to_rove_cq(attr->send_cq);
 	glue_init_doorbell(&qp->sq.doorbell, &qp->glue.ibv);
 	pthread_mutex_init(&qp->state_mutex, NULL);
 	rove_track_qp(qp);

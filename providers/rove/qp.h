@@ -20,6 +20,8 @@ struct rove_send_queue {
 	uint32_t opcodes;
 	uint32_t max_sge;
 	uint32_t max_inline;
+	/* Its CQ, if the program polls that and the driver can be patient. */
+	struct rove_cq *polled_cq;
 	struct rove_batch batch;
 	struct glue_doorbell doorbell;
 };
@@ -62,6 +64,15 @@ static inline bool rove_is_sound(const struct rove_qp *qp)
 static inline bool rove_ring_says_failed(const struct rove_qp *qp)
 {
 	return __atomic_load_n(qp->ring_flags, __ATOMIC_SEQ_CST);
+}
+
+static inline int rove_ring(struct rove_qp *qp)
+{
+	struct ibv_qp *ibv = &qp->glue.ibv;
+
+	if (!rove_has_doorbell(ibv->context))
+		return glue_ring(ibv->context, &qp->sq.doorbell);
+	return rove_ring_number(ibv->context, ibv->qp_num) ? errno : 0;
 }
 
 /* qp.c */

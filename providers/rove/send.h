@@ -4,6 +4,7 @@
 #define ROVE_SEND_H
 
 #include "ah.h"
+#include "cq.h"
 #include "payload.h"
 #include "qp.h"
 
@@ -67,6 +68,30 @@ static inline bool rove_append_inline(const struct rove_send_queue *sq,
 int rove_set_bind(struct rove_send_wqe *wqe, const struct ibv_mw *mw,
 		  uint32_t rkey, const struct ibv_mw_bind_info *info);
 
+/* A CQ remembers one QP. Another that shares it cannot be patient meanwhile. */
+static inline int rove_ring_patiently(struct rove_qp *qp)
+{
+	const struct ibv_qp *ibv = &qp->glue.ibv;
+	uint32_t *patient = &qp->sq.polled_cq->patient_qp;
+	uint32_t seen = READ_ONCE(*patient);
+	int result;
+
+	if (unlikely(seen && seen != ibv->qp_num))
+		return rove_ring(qp);
+	result = rove_ring_number(ibv->context,
+				  ibv->qp_num | ROVE_RING_PATIENTLY);
+	if (result <= 0)
+		return result ? errno : 0;
+
+	/* Anew, since a poll may have rung and forgotten us meanwhile. */
+	seen = 0;
+	if (__atomic_compare_exchange_n(patient, &seen, ibv->qp_num, false,
+					__ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) ||
+	    seen == ibv->qp_num)
+		return 0;
+	return rove_ring(qp);
+}
+
 /* Hands over the requests before `index`, and unlocks the send queue. */
 static inline int rove_submit(struct rove_qp *qp, uint32_t index)
 {
@@ -77,7 +102,7 @@ static inline int rove_submit(struct rove_qp *qp, uint32_t index)
 
 	rove_ring_produce(&qp->sq.ring, index);
 	rove_unlock(&qp->sq.lock);
-	err = glue_ring(qp->glue.ibv.context, &qp->sq.doorbell);
+	err = qp->sq.polled_cq ? rove_ring_patiently(qp) : rove_ring(qp);
 	if (unlikely(err || !rove_is_sound(qp)))
 		return rove_finish_doubtful_post(qp, err);
 	return 0;

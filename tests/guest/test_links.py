@@ -2,40 +2,17 @@
 """Adding and deleting rove devices, in a guest that starts with none."""
 
 import os
-import subprocess
-import time
-import unittest
 from pathlib import Path
 
-from .programs import PATIENCE, Conversations, End, listens_on_tcp
+from .programs import Conversations, End, listens_on_tcp
+from .shell import DEVICES, ShellTest, devices, run
 
-DEVICES = Path("/sys/class/infiniband")
 NEAR = End("near", "10.0.0.1")
 FAR = End("far", "10.0.0.2", namespace="far")
 
 
-def run(script):
-    return subprocess.run(["sh", "-ec", script], text=True, timeout=PATIENCE,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-
-
-def devices():
-    return sorted(path.name for path in DEVICES.glob("*"))
-
-
-class Links(Conversations, unittest.TestCase):
+class Links(Conversations, ShellTest):
     server, client = FAR, NEAR
-
-    def sh(self, script):
-        result = run(script)
-        self.assertEqual(result.returncode, 0, result.stdout)
-        return result.stdout
-
-    def wait_until(self, condition):
-        deadline = time.monotonic() + PATIENCE
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.05)
 
     def setUp(self):
         self.sh("""modprobe -a ib_uverbs rdma_ucm
@@ -151,6 +128,13 @@ class Links(Conversations, unittest.TestCase):
         self.wait_until(lambda: int(sent.read_text()) > 2000)
         self.assertIn("state RTS", self.sh("rdma res show qp"))
 
+        # Open doorbells keep the module, but not its devices.
+        self.assertIn("is in use", self.sh("rmmod rdma_rove", 1))
+        self.sh("rdma link delete near")
+        self.assertEqual(devices(), ["far"])
+        for end in ends:
+            end.kill()
+            end.wait()
         self.sh("rmmod rdma_rove")
         self.assertEqual(devices(), [])
 

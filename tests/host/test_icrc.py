@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """scapy, which shares no code with us, decodes what two devices exchange."""
 
-import os
 import subprocess
 import unittest
 
@@ -13,6 +12,10 @@ ENDING_A_PAYLOAD = [
     0x22, 0x23, 0x24, 0x25, 0x28, 0x29, 0x2a, 0x2b, 0x64, 0x65]
 NEVER_PADDED = [0x00, 0x01, 0x06, 0x07, 0x0c, 0x0d, 0x0e, 0x11, 0x12, 0x13,
                 0x14, 0x20, 0x21, 0x26, 0x27]
+WITH_EITHER_CODE = """for vector in 1 0; do
+    echo $vector >/sys/module/rdma_rove/parameters/vector
+    "$VERBS_TESTS" opcodes
+done"""
 
 
 class Icrc(unittest.TestCase):
@@ -20,8 +23,7 @@ class Icrc(unittest.TestCase):
         capture = subprocess.run(
             ["tools/rove-lab", "run", "--devices", "2", "--userland",
              "bookworm", "--", "env", "ROVE_TEST_PEER=rove1", "python3", "-B",
-             "tests/guest/capture.py", "lab0", os.environ["VERBS_TESTS"],
-             "opcodes"],
+             "tests/guest/capture.py", "lab0", "sh", "-ec", WITH_EITHER_CODE],
             stdin=subprocess.DEVNULL, capture_output=True, text=True)
         self.assertEqual(capture.returncode, 0, capture.stderr)
 

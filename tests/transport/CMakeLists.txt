@@ -23,3 +23,9 @@ foreach(target parser requester responder)
   add_executable(fuzz-${target} fuzz-${target}.c)
   target_link_libraries(fuzz-${target} fuzzed)
 endforeach()
+
+# As in the kernel, the compiler must keep off the vector registers.
+set(CLMUL ${CHECKOUT}/driver/bytes/clmul.c)
+set_source_files_properties(${CLMUL} PROPERTIES
+  COMPILE_OPTIONS "-mgeneral-regs-only;-fno-sanitize=all")
+add_executable(test-clmul ${CLMUL} test-clmul.c)

@@ -20,18 +20,30 @@ static void check_rebuilt(const struct rove_packet *packet, const u8 *input)
 	free(rebuilt);
 }
 
+/* Whole and in two passes, it must come to the same. */
 static void check_icrc(const u8 *input, u32 size, u32 ip_size)
 {
+	const struct rove_envelope envelope = { input, ip_size, size % 64 };
+	const u32 lower = ip_size + ROVE_UDP_SIZE;
+	const u8 *packet = input + lower;
+	u32 covered, crc;
 	u8 *copy;
 
-	if (size < ip_size + ROVE_UDP_SIZE + ROVE_BTH_SIZE + ROVE_ICRC_SIZE)
+	if (size < lower + ROVE_BTH_SIZE + ROVE_ICRC_SIZE)
 		return;
+	size -= lower;
+	covered = size - ROVE_ICRC_SIZE;
+	crc = rove_host_crc32(rove_begin_icrc(&envelope, packet, size,
+					      ROVE_BTH_SIZE),
+			      packet + ROVE_BTH_SIZE, covered - ROVE_BTH_SIZE);
+
 	copy = malloc(size);
 	REQUIRE(copy);
-	memcpy(copy, input, size);
-	rove_set_icrc(copy, ip_size, size);
-	REQUIRE(rove_icrc_is_right(input, ip_size, size) ==
-		!memcmp(copy, input, size));
+	memcpy(copy, packet, size);
+	rove_write_icrc(copy + covered, crc);
+	REQUIRE(rove_icrc_is_right(&envelope, copy, size));
+	REQUIRE(rove_icrc_is_right(&envelope, packet, size) ==
+		!memcmp(copy, packet, size));
 	free(copy);
 }
 

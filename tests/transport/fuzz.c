@@ -130,7 +130,7 @@ u64 memory_misses(struct node *node)
 	return take_bit(&misses) ? FAULT_NS : 0;
 }
 
-bool has_room_for_backlog(void)
+bool has_room_for_packet(bool is_vital)
 {
 	return !take_bit(&refusals);
 }

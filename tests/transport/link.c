@@ -41,9 +41,9 @@ u64 memory_misses(struct node *node)
 	return FAULT_NS;
 }
 
-bool has_room_for_backlog(void)
+bool has_room_for_packet(bool is_vital)
 {
-	return !happens(link.loss);
+	return (is_vital || !link.holds_nothing) && !happens(link.loss);
 }
 
 /* Anywhere that the ICRC covers, the ICRC included. */
@@ -115,15 +115,24 @@ u64 next_arrival(void)
 	return flights ? flights->arrival : 0;
 }
 
+/* Packets that arrive together are at times a train. */
 void deliver_next(void)
 {
-	struct flight *flight = flights;
+	struct node *to = flights->to;
+	const bool is_train = below(2);
 
-	flights = flight->next;
-	REQUIRE(rove_icrc_is_right(flight->bytes, ROVE_IPV4_SIZE,
-				   flight->size) != flight->is_damaged);
-	if (!flight->is_damaged)
-		deliver(flight->to, flight->bytes + LOWER_HEADERS,
-			flight->size - LOWER_HEADERS - ROVE_ICRC_SIZE);
-	free(flight);
+	do {
+		struct flight *flight = flights;
+
+		flights = flight->next;
+		REQUIRE(icrc_is_right(flight->bytes, flight->size) !=
+			flight->is_damaged);
+		if (!flight->is_damaged)
+			deliver_early(to, flight->bytes + LOWER_HEADERS,
+				      flight->size - LOWER_HEADERS -
+					      ROVE_ICRC_SIZE);
+		free(flight);
+	} while (is_train && flights && flights->to == to &&
+		 flights->arrival <= now);
+	end_train(to);
 }

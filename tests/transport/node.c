@@ -104,7 +104,8 @@ static void check_state(const struct rove_transport *qp)
 	REQUIRE(requester->sending - oldest <= requester->loaded - oldest);
 	REQUIRE(requester->next - psn <= requester->unsent - psn);
 	REQUIRE(requester->unsent - psn <= requester->unassigned - psn);
-	REQUIRE(requester->unsent - psn <= 2 * ROVE_BURST);
+	REQUIRE(requester->unsent - psn <= ROVE_WINDOW);
+	REQUIRE(requester->lacks_answer || !requester->early.first);
 	REQUIRE(requester->fetches <= requester->max_fetches);
 	REQUIRE(!requester->fetches || requester->next != psn);
 }
@@ -122,15 +123,23 @@ void ring_doorbell(struct node *node)
 	finish_turn(node, ROVE_REQUESTER, rove_run_requester(&node->qp));
 }
 
+u64 wake_time(const struct node *node, enum rove_side side)
+{
+	return rove_earlier(node->wake_time[side],
+			    side == ROVE_REQUESTER ? node->alarm : 0);
+}
+
 void wake(struct node *node, enum rove_side side)
 {
 	node->wake_time[side] = 0;
+	if (side == ROVE_REQUESTER)
+		node->alarm = 0;
 	finish_turn(node, side,
 		    side == ROVE_REQUESTER ? rove_wake_requester(&node->qp) :
 					     rove_wake_responder(&node->qp));
 }
 
-void deliver(struct node *node, const u8 *bytes, u32 size)
+void deliver_early(struct node *node, const u8 *bytes, u32 size)
 {
 	static const struct rove_origin origin;
 	struct rove_packet packet;
@@ -145,7 +154,23 @@ void deliver(struct node *node, const u8 *bytes, u32 size)
 		rove_deliver_response(&node->qp, &packet);
 	else
 		REQUIRE(rove_deliver_request(&node->qp, &packet));
+	node->is_delivering[!(packet.traits & ROVE_RESPONSE)] = true;
+}
+
+void end_train(struct node *node)
+{
+	for (int side = ROVE_REQUESTER; side <= ROVE_RESPONDER; side++) {
+		if (node->is_delivering[side])
+			rove_end_delivery(&node->qp, side);
+		node->is_delivering[side] = false;
+	}
 	check_state(&node->qp);
+}
+
+void deliver(struct node *node, const u8 *bytes, u32 size)
+{
+	deliver_early(node, bytes, size);
+	end_train(node);
 }
 
 /* Finds up to `*length` contiguous bytes, or returns NULL if they are denied. */
@@ -225,9 +250,9 @@ bool rove_host_invalidate(struct rove_transport *qp, enum rove_side side,
 	return on_window(node_of(qp), side, key);
 }
 
-void *rove_host_allocate(struct rove_transport *qp, u32 size)
+void *rove_host_allocate(struct rove_transport *qp, u32 size, bool is_vital)
 {
-	return has_room_for_backlog() ? allocate(size) : NULL;
+	return has_room_for_packet(is_vital) ? allocate(size) : NULL;
 }
 
 void rove_host_free(struct rove_transport *qp, void *memory, u32 size)
@@ -292,9 +317,28 @@ rove_host_crc32(u32 crc, const u8 *bytes, u32 size)
 	return crc;
 }
 
-enum rove_result rove_host_transmit(struct rove_transport *qp,
-				    enum rove_side side,
-				    const struct rove_packet *packet)
+bool icrc_is_right(const u8 *ip, u32 size)
+{
+	return rove_icrc_is_right(&(struct rove_envelope){ ip, ROVE_IPV4_SIZE,
+							   0 },
+				  ip + LOWER_HEADERS, size - LOWER_HEADERS);
+}
+
+static void set_icrc(u8 *ip, u32 size)
+{
+	const u32 before = LOWER_HEADERS + ROVE_BTH_SIZE;
+	const u32 crc = rove_begin_icrc(
+		&(struct rove_envelope){ ip, ROVE_IPV4_SIZE, 0 },
+		ip + LOWER_HEADERS, size - LOWER_HEADERS, ROVE_BTH_SIZE);
+
+	size -= ROVE_ICRC_SIZE;
+	rove_write_icrc(ip + size,
+			rove_host_crc32(crc, ip + before, size - before));
+}
+
+static enum rove_result send_slice(struct rove_transport *qp,
+				   enum rove_side side,
+				   const struct rove_packet *packet)
 {
 	static u8 bytes[LONGEST_PACKET];
 	const u32 headers = LOWER_HEADERS + rove_header_size(packet);
@@ -317,12 +361,41 @@ enum rove_result rove_host_transmit(struct rove_transport *qp,
 			   size - LOWER_HEADERS - ROVE_ICRC_SIZE,
 			   &parsed) == ROVE_RECEIVED_PACKETS);
 	REQUIRE(parsed.traits == packet->traits);
-	rove_set_icrc(bytes, ROVE_IPV4_SIZE, size);
+	set_icrc(bytes, size);
 
 	if (on_transmit(node_of(qp), bytes, size))
 		return ROVE_DONE;
 	rove_host_wake_at(qp, side, now + BACKOFF_NS);
 	return ROVE_BUSY;
+}
+
+enum rove_result rove_host_transmit(struct rove_transport *qp,
+				    enum rove_side side,
+				    struct rove_packet *packet)
+{
+	REQUIRE(packet->span && packet->span <= ROVE_BURST);
+	for (u32 index = 0; index < rove_slices(packet); index++) {
+		struct rove_packet slice;
+		enum rove_result result;
+
+		rove_slice(packet, qp->mtu_shift, index, &slice);
+		result = send_slice(qp, side, &slice);
+		if (result != ROVE_DONE) {
+			packet->span = index;
+			return result;
+		}
+	}
+	return ROVE_DONE;
+}
+
+u32 rove_host_unpolled(struct rove_transport *qp)
+{
+	return node_of(qp)->unpolled;
+}
+
+void rove_host_set_alarm(struct rove_transport *qp, u64 time)
+{
+	node_of(qp)->alarm = time;
 }
 
 struct rove_transport *rove_host_lock_peer(struct rove_transport *qp)
@@ -369,8 +442,7 @@ void rove_host_wake(struct rove_transport *qp, enum rove_side side)
 
 void rove_host_wake_at(struct rove_transport *qp, enum rove_side side, u64 time)
 {
-	u64 *wake_time = &node_of(qp)->wake_time[side];
+	u64 *earliest = &node_of(qp)->wake_time[side];
 
-	if (!*wake_time || time < *wake_time)
-		*wake_time = time;
+	*earliest = rove_earlier(*earliest, time);
 }

@@ -52,8 +52,13 @@ struct node {
 	u32 memory_size;
 	/* For each side; zero for none. */
 	u64 wake_time[2];
+	u64 alarm;
+	/* What the transport is told of its CQ. */
+	u32 unpolled;
 	/* Until then, all of its memory misses. */
 	u64 stall_end;
+	/* The sides that a train has reached. */
+	bool is_delivering[2];
 	u32 counters[ROVE_COUNTER_COUNT];
 	u32 events[ROVE_EVENT_FATAL + 1];
 };
@@ -66,16 +71,22 @@ extern bool direct;
 void open_nodes(const struct settings *settings, const u32 psns[2]);
 void close_nodes(void);
 
+u64 wake_time(const struct node *node, enum rove_side side);
+bool icrc_is_right(const u8 *ip, u32 size);
+
 /* These call the transport as the driver does, and check its state after. */
 void ring_doorbell(struct node *node);
 void wake(struct node *node, enum rove_side side);
 /* `bytes` run from the BTH to the padding. */
 void deliver(struct node *node, const u8 *bytes, u32 size);
+/* As that, for a packet that others may follow in a train. */
+void deliver_early(struct node *node, const u8 *bytes, u32 size);
+void end_train(struct node *node);
 
 /* The program provides the rest. */
 /* For how many nanoseconds an access must wait, if at all. */
 u64 memory_misses(struct node *node);
-bool has_room_for_backlog(void);
+bool has_room_for_packet(bool is_vital);
 /* A bind, with its new key, or an invalidation. Returns false to refuse. */
 bool on_window(struct node *node, enum rove_side side, u32 key);
 /* Takes a whole IPv4 packet, or returns false if the link is busy. */

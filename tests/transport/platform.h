@@ -3,6 +3,7 @@
 #ifndef ROVE_PLATFORM_H
 #define ROVE_PLATFORM_H
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -20,6 +21,13 @@ typedef int32_t s32;
 #define min(a, b) ((a) < (b) ? (a) : (b))
 #define min_t(type, a, b) min((type)(a), (type)(b))
 #define max_t(type, a, b) ((type)(a) > (type)(b) ? (type)(a) : (type)(b))
+
+#undef __always_inline
+#define __always_inline inline __attribute__((always_inline))
+#define noinline __attribute__((noinline))
+#define cpu_to_be32 htobe32
+#define be32_to_cpu be32toh
+#define cpu_to_le32 htole32
 
 #define READ_ONCE(place) (place)
 #define WRITE_ONCE(place, value) ((place) = (value))

@@ -67,6 +67,7 @@ static void set_up(void)
 
 	link = (struct link){ .refusal = perhaps(100), .misses = perhaps(30) };
 	link.stalls = perhaps(100);
+	link.holds_nothing = settings.service == ROVE_RC && !below(4);
 	if (below(5)) {
 		link.loss = perhaps(200);
 		link.duplication = perhaps(100);
@@ -109,19 +110,18 @@ static void run_node(struct node *node, struct program *program)
 			post_receives(node) ?
 				now + 1 + below(program->receive_pause) :
 				0;
-	if (is_due(program->send_time))
+	if (is_due(program->send_time)) {
+		/* A patient program that then never polls, which is the worst. */
+		node->qp.requester.is_patient = below(2);
+		node->unpolled = below(30);
 		program->send_time =
 			post_sends(node) ?
 				now + 20000 + below(program->send_pause) :
 				0;
+	}
 	for (int side = ROVE_REQUESTER; side <= ROVE_RESPONDER; side++)
-		if (is_due(node->wake_time[side]))
+		if (is_due(wake_time(node, side)))
 			wake(node, side);
-}
-
-static u64 earlier(u64 time, u64 other)
-{
-	return !time || (other && other < time) ? other : time;
 }
 
 static u64 next_event(void)
@@ -129,12 +129,12 @@ static u64 next_event(void)
 	u64 time = next_arrival();
 
 	for (u32 i = 0; i < 2; i++) {
-		time = earlier(time, programs[i].send_time);
-		time = earlier(time, programs[i].receive_time);
-		time = earlier(time, nodes[i].wake_time[ROVE_REQUESTER]);
-		time = earlier(time, nodes[i].wake_time[ROVE_RESPONDER]);
+		time = rove_earlier(time, programs[i].send_time);
+		time = rove_earlier(time, programs[i].receive_time);
+		time = rove_earlier(time, wake_time(&nodes[i], ROVE_REQUESTER));
+		time = rove_earlier(time, wake_time(&nodes[i], ROVE_RESPONDER));
 		if (nodes[i].events[ROVE_EVENT_DRAINED])
-			time = earlier(time, now + 1);
+			time = rove_earlier(time, now + 1);
 	}
 	return time;
 }

@@ -23,6 +23,8 @@ struct link {
 	u32 misses;
 	/* Of the misses. */
 	u32 stalls;
+	/* Then the ends drop what follows a gap, as rxe and cards do. */
+	bool holds_nothing;
 	bool is_cut;
 };
 

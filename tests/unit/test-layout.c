@@ -145,11 +145,6 @@ struct ibv_qp_ex *ibv_qp_to_qp_ex(struct ibv_qp *qp)
 	return *flags & PRIVATE_QP_IS_EXTENDED ? (void *)qp : NULL;
 }
 
-int glue_get_context(struct ibv_context *context)
-{
-	return 0;
-}
-
 static int init_context(struct glue_context *context)
 {
 	return 0;

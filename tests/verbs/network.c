@@ -40,6 +40,19 @@ long long read_number(const char *format, ...)
 	return strtoll(text, NULL, 0);
 }
 
+long long read_field(const char *path, const char *name)
+{
+	FILE *file = fopen(path, "r");
+	char line[200];
+
+	CHECK(file);
+	do
+		CHECK(fgets(line, sizeof(line), file));
+	while (strncmp(line, name, strlen(name)) != 0);
+	fclose(file);
+	return strtoll(line + strlen(name), NULL, 10);
+}
+
 bool is_rxe(const char *device)
 {
 	char path[256];

@@ -9,6 +9,8 @@
 void shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 long long read_number(const char *format, ...)
 	__attribute__((format(printf, 1, 2)));
+/* The number on the line of a file that starts with `name`. */
+long long read_field(const char *path, const char *name);
 
 bool is_rxe(const char *device);
 /* Whether the stock provider has the device. */

@@ -11,6 +11,30 @@
 #define RAW_QP 0x42
 #define RAW_PSN 100
 
+enum opcode {
+	SEND_MIDDLE = 0x01,
+	WRITE_FIRST = 0x06,
+	WRITE_MIDDLE = 0x07,
+	WRITE_LAST = 0x08,
+	WRITE_ONLY = 0x0a,
+	READ = 0x0c,
+	READ_FIRST = 0x0d,
+	READ_MIDDLE = 0x0e,
+	READ_LAST = 0x0f,
+	READ_ONLY = 0x10,
+	ACK = 0x11,
+	ATOMIC_ACK = 0x12,
+	FETCH_ADD = 0x14,
+	UC_SEND_ONLY = 0x24,
+	UD_SEND_ONLY = 0x64,
+	CONGESTION_NOTICE = 0x81,
+};
+
+#define BTH_SIZE 12
+#define NO_CREDITS 0x1f
+#define NAK_SEQUENCE 0x60
+#define NAK_INVALID 0x61
+
 struct raw_packet {
 	/* The last byte of each address. */
 	uint8_t source;

@@ -5,30 +5,6 @@
 #include "harness.h"
 #include "raw-peer.h"
 
-enum opcode {
-	SEND_MIDDLE = 0x01,
-	WRITE_FIRST = 0x06,
-	WRITE_MIDDLE = 0x07,
-	WRITE_LAST = 0x08,
-	WRITE_ONLY = 0x0a,
-	READ = 0x0c,
-	READ_FIRST = 0x0d,
-	READ_MIDDLE = 0x0e,
-	READ_LAST = 0x0f,
-	READ_ONLY = 0x10,
-	ACK = 0x11,
-	ATOMIC_ACK = 0x12,
-	FETCH_ADD = 0x14,
-	UC_SEND_ONLY = 0x24,
-	UD_SEND_ONLY = 0x64,
-	CONGESTION_NOTICE = 0x81,
-};
-
-#define BTH_SIZE 12
-#define NO_CREDITS 0x1f
-#define NAK_SEQUENCE 0x60
-#define NAK_INVALID 0x61
-
 static struct raw_packet remote(enum opcode opcode, uint32_t psn, size_t offset)
 {
 	struct raw_packet packet = raw_packet(opcode, psn);
@@ -166,21 +142,31 @@ TEST(only_the_connection_manager_is_reached_through_qp1)
 
 TEST(gap_gets_one_nak_and_a_duplicate_only_an_ack)
 {
+	static const uint32_t early[] = { 2, 1, 2, 3, 5, 1000 };
 	struct raw_packet packet;
 
 	open_raw_peer(IBV_QPT_RC);
-	for (uint32_t psn = RAW_PSN + 1; psn < RAW_PSN + 4; psn++) {
-		packet = write_word(psn, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(early); i++) {
+		packet = write_word(RAW_PSN + early[i], early[i]);
 		raw_send(&packet);
 	}
 	expect_ack(RAW_PSN, NAK_SEQUENCE);
-	check_write(RAW_PSN);
-	check_write(RAW_PSN + 1);
+	await_counter("spare0", "drop_out_of_sequence", 2);
+	CHECK_EQ(counter("spare0", "early_packets"), 4);
+	CHECK(is_zero(a.memory, 8));
+
+	/* Those that came early follow in order, under one ACK. */
+	for (uint32_t missing = 0; missing <= 4; missing += 4) {
+		packet = write_word(RAW_PSN + missing, 9);
+		raw_send(&packet);
+		expect_ack(RAW_PSN + (missing ? 5 : 3), NO_CREDITS);
+		CHECK_EQ(*(uint64_t *)a.memory, missing ? 5 : 3);
+	}
 
 	packet = write_word(RAW_PSN, 1);
 	raw_send(&packet);
 	expect_ack(RAW_PSN, NO_CREDITS);
-	CHECK_EQ(*(uint64_t *)a.memory, RAW_PSN + 1);
+	CHECK_EQ(*(uint64_t *)a.memory, 5);
 }
 
 TEST(repeated_atomic_gets_its_first_answer)
@@ -274,46 +260,6 @@ TEST(invalid_requests_get_a_nak)
 	raw_append(&packet, ~0ULL, 8);
 	check_invalid(&packet, RAW_PSN + 1);
 	CHECK(is_zero(a.memory, MEMORY_SIZE));
-}
-
-static void answer(enum opcode opcode, uint32_t psn, uint8_t syndrome,
-		   uint32_t length)
-{
-	struct raw_packet packet = raw_packet(opcode, psn);
-
-	raw_append(&packet, (uint32_t)syndrome << 24, 4);
-	packet.size += length;
-	raw_send(&packet);
-}
-
-TEST(nak_brings_a_retry_from_the_lost_packet)
-{
-	open_raw_peer(IBV_QPT_RC);
-	post_simple(&a, IBV_WR_RDMA_WRITE, 0, 600);
-	raw_expect(WRITE_FIRST, RAW_PSN);
-	raw_expect(WRITE_MIDDLE, RAW_PSN + 1);
-	raw_expect(WRITE_LAST, RAW_PSN + 2);
-
-	answer(ACK, RAW_PSN + 1, NAK_SEQUENCE, 0);
-	raw_expect(WRITE_MIDDLE, RAW_PSN + 1);
-	raw_expect(WRITE_LAST, RAW_PSN + 2);
-	check_quiet(a.send_cq);
-	answer(ACK, RAW_PSN + 2, NO_CREDITS, 0);
-	await(a.send_cq, IBV_WC_SUCCESS);
-}
-
-TEST(read_needs_its_own_answer_of_the_right_length)
-{
-	open_raw_peer(IBV_QPT_RC);
-	memset(a.memory, 1, 200);
-	post_simple(&a, IBV_WR_RDMA_READ, 0, 100);
-	raw_expect(READ, RAW_PSN);
-	answer(ACK, RAW_PSN, NO_CREDITS, 0);
-	raw_expect(READ, RAW_PSN);
-
-	answer(READ_ONLY, RAW_PSN, NO_CREDITS, 104);
-	await(a.send_cq, IBV_WC_BAD_RESP_ERR);
-	CHECK(!memchr(a.memory, 0, 200));
 }
 
 /* The core may refuse some of these. The rest must be harmless. */

@@ -191,20 +191,6 @@ TEST(paged_region_with_its_own_addresses)
 	}
 }
 
-/* From a file of lines like "name value". */
-static long long read_field(const char *path, const char *name)
-{
-	FILE *file = fopen(path, "r");
-	char line[200];
-
-	CHECK(file);
-	do
-		CHECK(fgets(line, sizeof(line), file));
-	while (strncmp(line, name, strlen(name)) != 0);
-	fclose(file);
-	return strtoll(line + strlen(name), NULL, 10);
-}
-
 TEST(paging_pins_nothing_and_ignores_memlock)
 {
 	/* Just enough for the rig. */

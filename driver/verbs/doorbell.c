@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "doorbell.h"
+
+#include <linux/anon_inodes.h>
+#include <linux/file.h>
+#include <linux/module.h>
+
+#include "kernel-abi/commands.h"
+#include "queue.h"
+
+static void free_doorbell(struct kref *kref)
+{
+	kfree(container_of(kref, struct rove_doorbell, kref));
+}
+
+static loff_t ring(struct file *file, loff_t offset, int whence)
+{
+	if (whence != SEEK_SET || (u64)offset >= 2ULL * ROVE_RING_PATIENTLY)
+		return -EINVAL;
+	return rove_ring_doorbell(file->private_data, offset & ROVE_24_BITS,
+				  offset & ROVE_RING_PATIENTLY);
+}
+
+static int release(struct inode *inode, struct file *file)
+{
+	struct rove_doorbell *doorbell = file->private_data;
+
+	kref_put(&doorbell->kref, free_doorbell);
+	return 0;
+}
+
+static const struct file_operations doorbell_operations = {
+	.owner = THIS_MODULE,
+	.llseek = ring,
+	.release = release,
+};
+
+static int offer(struct rove_doorbell *doorbell, struct ib_udata *udata)
+{
+	const struct rove_context_answer answer = {
+		.features = ROVE_FEATURE_DOORBELL,
+		.doorbell = get_unused_fd_flags(O_CLOEXEC),
+	};
+	struct file *file;
+	int err;
+
+	if (answer.doorbell < 0)
+		return answer.doorbell;
+	err = rove_answer(udata, &answer, sizeof(answer));
+	file = err ? ERR_PTR(err) :
+		     anon_inode_getfile("[rove-doorbell]", &doorbell_operations,
+					doorbell, O_RDONLY);
+	if (IS_ERR(file)) {
+		put_unused_fd(answer.doorbell);
+		return PTR_ERR(file);
+	}
+	kref_get(&doorbell->kref);
+	fd_install(answer.doorbell, file);
+	return 0;
+}
+
+int rove_open_doorbell(struct rove_context *context, struct ib_udata *udata)
+{
+	struct rove_doorbell *doorbell =
+		kmalloc(sizeof(*doorbell), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!doorbell)
+		return -ENOMEM;
+	kref_init(&doorbell->kref);
+	RCU_INIT_POINTER(doorbell->device, to_rove_device(context->ib.device));
+	context->doorbell = doorbell;
+
+	err = udata->outlen ? offer(doorbell, udata) : 0;
+	if (err)
+		kfree(doorbell);
+	return err;
+}
+
+void rove_close_doorbell(struct rove_context *context)
+{
+	RCU_INIT_POINTER(context->doorbell->device, NULL);
+	kref_put(&context->doorbell->kref, free_doorbell);
+}

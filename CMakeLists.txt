@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 cmake_minimum_required(VERSION 3.18)
-project(rove VERSION 0.2.0 LANGUAGES C)
+project(rove VERSION 0.3.0 LANGUAGES C)
 
 option(ROVE_TESTS "Offer the tests as targets, and make warnings errors" OFF)
 
@@ -55,6 +55,17 @@ install(CODE "
   include(GNUInstallDirs)
   file(INSTALL \"${PROJECT_SOURCE_DIR}/providers/rove/rove.driver\"
     DESTINATION \"\${CMAKE_INSTALL_FULL_SYSCONFDIR}/libibverbs.d\")")
+
+# The driver's source, as DKMS wants it.
+set(SOURCE_FILES FILES_MATCHING PATTERN *.[ch] PATTERN Kbuild
+  PATTERN *.mod.c EXCLUDE PATTERN probed.h EXCLUDE)
+set(DKMS_DIR src/rove-${PROJECT_VERSION})
+configure_file(driver/dkms.conf.in dkms.conf @ONLY)
+install(DIRECTORY driver/ kernel-abi DESTINATION ${DKMS_DIR} ${SOURCE_FILES})
+install(FILES ${PROJECT_BINARY_DIR}/dkms.conf DESTINATION ${DKMS_DIR})
+
+install(FILES man/rove.7 DESTINATION ${CMAKE_INSTALL_MANDIR}/man7)
+add_subdirectory(tools)
 
 foreach(example sparse-region window)
   add_executable(${example} examples/${example}.c)

@@ -22,11 +22,14 @@ class End:
     # For RDMAV_DRIVERS. Without it, only our provider is there to load.
     provider: str = ""
     namespace: str = ""
+    root: str = ""
 
     def start(self, command):
         environment = {**os.environ, "RDMAV_DRIVERS": self.provider}
         if not self.provider:
             del environment["RDMAV_DRIVERS"]
+        if self.root:
+            command = f"chroot {shlex.quote(self.root)} {command}"
         if self.namespace:
             command = f"nsenter --net=/run/netns/{self.namespace} {command}"
         return subprocess.Popen(
@@ -75,7 +78,8 @@ class Conversations:
                 ends[0].kill()
                 self.fail(f"no server: {ends[0].communicate()[0]}")
             time.sleep(0.05)
-        self.assertIn(f"/lib{self.server.provider or 'rove'}",
+        self.assertIn("/librxe" if self.server.provider == "rxe"
+                      else "/librove",
                       Path(f"/proc/{ends[0].pid}/maps").read_text())
 
         ends.insert(0, self.client.start(client))

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The commands. Each returns the exit status. */
+#ifndef ROVECTL_H
+#define ROVECTL_H
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+#define EXIT_USAGE 2
+/* `up` has left a device, but programs cannot use it yet. */
+#define EXIT_NOT_READY 3
+
+/* A rove device has just the one. */
+#define PORT 1
+
+struct request {
+	/* An interface or a device; NULL for all. */
+	const char *target;
+	const char *name;
+	bool as_json;
+	bool is_strict;
+};
+
+int run_up(const struct request *request);
+int run_down(const struct request *request);
+int run_status(const struct request *request);
+int run_doctor(const struct request *request);
+
+/* Ends the program if an allocation has failed. */
+void *allocated(void *memory);
+
+#endif

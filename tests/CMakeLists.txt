@@ -4,8 +4,12 @@
 add_library(rig STATIC verbs/rig.c verbs/traffic.c)
 target_link_libraries(rig PUBLIC ${IBVERBS})
 
-add_executable(cost bench/cost.c)
-target_link_libraries(cost rig)
+add_custom_target(benchmarks)
+foreach(name calls stream tcp)
+  add_executable(bench-${name} bench/${name}.c)
+  target_link_libraries(bench-${name} rig)
+  add_dependencies(benchmarks bench-${name})
+endforeach()
 
 file(GLOB VERBS_TESTS CONFIGURE_DEPENDS verbs/test-*.c)
 add_executable(verbs-tests verbs/harness.c verbs/network.c verbs/paging.c

@@ -1,71 +1,124 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""`rove-lab bench`: runs cost.c with both providers, in one guest."""
+"""`rove-lab bench`: runs the cases, and gives tables, JSON and a plot."""
 
-import collections
 import dataclasses
 import io
-import statistics
+import itertools
+import json
+import shlex
+import subprocess
 
 from rove_lab.build import build
 from rove_lab.host import LabError
 from rove_lab.machine import run
 
-RUNS = 5
-SCRIPT = f"""
-set -e
-measure() {{
-    for provider in rove rxe; do
-        # A device that has given out more numbers looks them up more slowly.
-        rdma link delete rove0
-        rdma link add rove0 type rxe netdev lab0
-        echo "== $1 $provider"
-        RDMAV_DRIVERS=$provider "$0" "$1"
-    done
-}}
-# Or a session would compete with kernel workers, whatever its priority.
-echo 0 >/proc/sys/kernel/sched_autogroup_enabled
-uname -r
-measure calls
-for run in $(seq {RUNS}); do measure messages; done
+from .cases import SECTIONS
+
+PLOT = """
+set terminal svg size 760,460 font "sans,13" background "white"
+set datafile separator tab
+set logscale xy
+set logscale x 2
+set xtics ("64 B" 64, "1 KiB" 1024, "16 KiB" 16384, "1 MiB" 1048576)
+set format y "%.0s%c"
+set grid
+set key top left Left reverse autotitle columnhead
+set xlabel "Message size"
+set ylabel "Instructions per message, both ends"
+plot for [column = 2:*] $sizes using 1:column with linespoints linewidth 2
 """
-TITLES = {"calls": "User-space instructions per call",
-          "messages": "All instructions per message"}
 
 
-def parse(lines):
-    tables = {mode: collections.defaultdict(lambda: {"rove": [], "rxe": []})
-              for mode in TITLES}
-    for line in lines:
-        if line.startswith("== "):
-            _, mode, provider = line.split()
-        else:
-            name, count = line.split("\t")
-            tables[mode][name][provider].append(int(count))
-    return tables
+def script(cases):
+    yield "set -e; modprobe -q crc32_pclmul || true; uname -r"
+    by_setting = sorted(enumerate(cases), key=lambda pair: pair[1].setting)
+    for setting, group in itertools.groupby(by_setting,
+                                            lambda pair: pair[1].setting):
+        yield shlex.join(map(str, ("tests/bench/setting",
+                                   *dataclasses.astuple(setting))))
+        yield f"export RDMAV_DRIVERS={setting.driver}"
+        for number, case in group:
+            yield f"echo == {number}; {case.command}"
+
+
+def measure(machine, section):
+    """Returns the kernel's release, and a figure for each row and column."""
+    cases = list(SECTIONS[section](machine.kernel))
+    machine = dataclasses.replace(machine,
+                                  count_instructions=section != "perftest")
+    programs = build("benchmarks") / "tests/bench"
+    output = io.BytesIO()
+    if run(machine, ["env", f"B={programs}", "sh", "-c",
+                     "\n".join(script(cases))], stdout=output):
+        raise LabError(f"the benchmark failed:\n{output.getvalue().decode()}")
+
+    release, *parts = output.getvalue().decode().split("== ")
+    table = {}
+    for number, *lines in sorted((part.splitlines() for part in parts),
+                                 key=lambda part: int(part[0])):
+        case = cases[int(number)]
+        for line in lines:
+            row, _, figure = line.rpartition("\t")
+            table.setdefault(row or case.row, {})[case.column] = json.loads(
+                figure)
+    return release.strip(), table
+
+
+def columns_of(table):
+    return list(dict.fromkeys(itertools.chain(*table.values())))
 
 
 def show(title, table):
-    print(f"\n{title:<34}{'rove':>8}{'stock':>8}{'ratio':>8}")
-    for name, counts in sorted(table.items()):
-        ours, stock = (statistics.median(runs) for runs in counts.values())
-        spread = max(max(runs) - min(runs) for runs in counts.values())
-        note = f"   runs differ by up to {spread}" if spread else ""
-        print(f"  {name:<32}{ours:>8}{stock:>8}{ours / stock:>8.3f}{note}")
+    columns = columns_of(table)
+    rows = [["", *columns]]
+    compares = {"rove", "rxe"} <= set(columns)
+    rows[0] += ["rxe / rove"] * compares
+    for name, figures in table.items():
+        rows.append([name, *(f"{figures[column]:,}" if column in figures
+                             else "" for column in columns)])
+        if compares and "rxe" in figures:
+            rows[-1].append(f"{figures['rxe'] / figures['rove']:.2f}")
+
+    widths = [max(map(len, column))
+              for column in itertools.zip_longest(*rows, fillvalue="")]
+    print(f"\n{title}")
+    for name, *cells in rows:
+        print(f"  {name:<{widths[0]}}", *(
+            f"{cell:>{width}}" for cell, width in zip(cells, widths[1:])),
+            sep="   ", flush=True)
 
 
-def main(machine):
+def plot(table, path):
+    rows = [["size", *columns_of(table)],
+            *([size, *map(str, figures.values())]
+              for size, figures in table.items())]
+    data = "".join("\t".join(row) + "\n" for row in rows)
+    with open(path, "w") as picture:
+        subprocess.run("gnuplot", input=f"$sizes << END\n{data}END\n{PLOT}",
+                       text=True, stdout=picture, check=True)
+
+
+def main(machine, sections, json_path, plot_path):
+    if unknown := set(sections) - set(SECTIONS):
+        raise LabError(f"no section {unknown.pop()}; there are: "
+                       f"{', '.join(SECTIONS)}")
+    sections = [name for name in SECTIONS if not sections or name in sections
+                or (plot_path and name == "sizes")]
     # Only an unpacked userland is sure to have the stock provider.
     userland = "bookworm" if machine.userland == "host" else machine.userland
-    machine = dataclasses.replace(machine, userland=userland, driver="rxe",
-                                  count_instructions=True)
-    output = io.BytesIO()
-    if run(machine, ["sh", "-c", SCRIPT, str(build("cost") / "tests/cost")],
-           stdout=output):
-        raise LabError(f"the benchmark failed:\n{output.getvalue().decode()}")
+    machine = dataclasses.replace(machine, userland=userland, devices=2,
+                                  memory=2048, timeout=3600)
 
-    release, *lines = output.getvalue().decode().splitlines()
-    print(f"Linux {release}, stock rxe driver, {userland}'s rdma-core")
-    for mode, table in parse(lines).items():
-        show(TITLES[mode], table)
-    print("\nInstruction counts show neither cache misses nor contention.")
+    results = {"userland": userland, "sections": {}}
+    for name in sections:
+        results["kernel"], table = measure(machine, name)
+        title = SECTIONS[name].__doc__
+        results["sections"][name] = {"title": title, "rows": table}
+        show(title, table)
+        if json_path:
+            json_path.write_text(json.dumps(results, indent=1) + "\n")
+        if plot_path and name == "sizes":
+            plot(table, plot_path)
+    print(f"\nLinux {results['kernel']}, {userland}'s rdma-core. Instruction "
+          "counts show neither cache misses nor contention.")
     return 0

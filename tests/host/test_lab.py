@@ -41,7 +41,9 @@ class Commands(unittest.TestCase):
 
     def test_streams_status_and_environment(self):
         data = os.urandom(1 << 20)
-        result = shell('sleep 9999 & cat; echo "$WORDS" >/dev/stderr; exit 7',
+        result = shell('sleep 9999 & mkdir /sys/fs/cgroup/command/own; '
+                       'echo $! >/sys/fs/cgroup/command/own/cgroup.procs; '
+                       'cat; echo "$WORDS" >/dev/stderr; exit 7',
                        input=data, env={**os.environ, "WORDS": "a 'b' $c"})
         self.assertEqual(result.returncode, 7, result.stderr)
         self.assertEqual(result.stdout, data)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from . import images
-from .host import CHECKOUT, LabError, say
+from .host import IS_CHECKOUT, TREE, LabError, say
 from .machine import Machine, run
 from .ports import Descriptor
 
@@ -39,6 +39,10 @@ def _folder(text: str) -> Path:
     if not Path(text).is_dir():
         raise argparse.ArgumentTypeError(f"{text} is not a folder")
     return Path(text).resolve()
+
+
+def _new_file(text: str) -> Path:
+    return _folder(str(Path(text).parent)) / Path(text).name
 
 
 def _parser() -> Parser:
@@ -72,12 +76,21 @@ def _parser() -> Parser:
     runner.add_argument("command", metavar="COMMAND", nargs="+",
                         help="the program and its arguments, after --")
     add("shell", parents=[guest], help="open a shell in a guest")
+    if not IS_CHECKOUT:
+        return parser
+
     tester = add("test", help="run rove's tests")
     tester.add_argument("--all", action="store_true",
-                        help="use every kernel with every userland")
+                        help="add the slow jobs, on every kernel")
     tester.add_argument("jobs", metavar="JOB", nargs="*",
                         help="run only the jobs whose names hold this")
-    add("bench", parents=[system], help="compare with the stock provider")
+    bench = add("bench", parents=[system], help="compare with rxe and TCP")
+    bench.add_argument("--json", metavar="FILE", type=_new_file,
+                       help="also write the figures there")
+    bench.add_argument("--plot", metavar="FILE", type=_new_file,
+                       help="draw cost over message size, as SVG")
+    bench.add_argument("sections", metavar="SECTION", nargs="*",
+                       help="run only these; default: all")
     add("lint", help="run the linters and type checkers on rove")
     return parser
 
@@ -98,13 +111,14 @@ def _act(args: argparse.Namespace) -> int:
         return run(dataclasses.replace(machine, timeout=0), shell,
                    stdin=stdin, interactive=on_terminal)
     # The rest is for rove's developers, and lives with the tests.
-    sys.path.insert(0, str(CHECKOUT))
-    os.chdir(CHECKOUT)
+    sys.path.insert(0, str(TREE))
+    os.chdir(TREE)
     if args.action == "test":
         matrix = importlib.import_module("tests.matrix")
         return int(matrix.main(args.all, args.jobs))
     if args.action == "bench":
-        return int(importlib.import_module("tests.bench.report").main(machine))
+        report = importlib.import_module("tests.bench.report")
+        return int(report.main(machine, args.sections, args.json, args.plot))
     return int(importlib.import_module("tests.lint").main())
 
 

@@ -11,7 +11,9 @@ import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parents[2]
+# A checkout, or the part of one that was installed with the lab.
+TREE = Path(__file__).resolve().parents[2]
+IS_CHECKOUT = (TREE / "CMakeLists.txt").exists()
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache",
              "rove-lab").resolve()
 

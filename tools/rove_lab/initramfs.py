@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""Packs the guest's scripts, the provider, the driver and the job to run."""
+"""Packs the guest's scripts, rove itself and the job to run."""
 
 import os
 import re
@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from . import images
-from .build import build, build_module
-from .host import call
+from .build import build_module, programs
+from .host import TREE, call
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 SYSTEM_FOLDERS = re.compile(
@@ -49,7 +49,11 @@ def pack(work: Path, kernel: str, job: Mapping[str, object],
     shutil.copytree(Path(__file__).with_name("guest"), tree / "lab")
     shutil.copytree(images.kernel(kernel) / "boot-modules", tree / "modules")
     shutil.copy(images.tools() / "bin/busybox", tree / "lab/busybox")
-    build(install_to=tree / "provider")
+    shutil.copy(TREE / "providers/rove/rove.driver", tree)
+    with programs() as built:
+        shutil.copy(built / "rovectl", tree)
+        for path in built.glob("libibverbs/librove*"):
+            shutil.copy(path, tree, follow_symlinks=False)
     if job["driver"] == "rove":
         build_module(kernel, copy_to=tree / "lab")
     (tree / "init").symlink_to("lab/init")

@@ -15,7 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import images, initramfs
-from .host import LabError, call, call_bare, locked
+from .build import programs
+from .host import LabError, call
 from .ports import Descriptor, Ports, Sink
 
 KERNEL_TROUBLE = re.compile(
@@ -24,6 +25,16 @@ KERNEL_TROUBLE = re.compile(
 # The last three spare an emulated machine tests that it is too slow for.
 KERNEL_OPTIONS = ("console=ttyS0 quiet panic=-1 mitigations=off nokaslr "
                   "no_timer_check tsc=reliable cryptomgr.notests")
+
+
+@dataclass(frozen=True)
+class Cable:
+    """A virtio card, joined to another guest's by a pair of sockets."""
+
+    descriptor: int
+    mac: str
+    # Gets each frame that leaves or reaches the card, in pcap's format.
+    capture: Path
 
 
 @dataclass(frozen=True)
@@ -39,6 +50,7 @@ class Machine:
     shares: Sequence[Path] = ()
     # One guest nanosecond is then one instruction. Takes a single CPU.
     count_instructions: bool = False
+    cable: Cable | None = None
 
 
 def kvm_is_offered() -> bool:
@@ -52,7 +64,7 @@ def _processor(machine: Machine) -> list[str]:
     if machine.count_instructions:
         # A string instruction would count once for each byte.
         return ["-accel", "tcg", "-icount", "shift=0,sleep=off",
-                "-cpu", "max,-erms,-fsrm"]
+                "-cpu", "max,-erms,-fsrm,-fsrs,-fsrc,-fzrm"]
     # QEMU takes the first accelerator that starts.
     kvm = ["-accel", "kvm"] if kvm_is_offered() else []
     return [*kvm, "-accel", "tcg", "-cpu", "max", "-smp", str(machine.cpus)]
@@ -65,9 +77,8 @@ def _kernel_options(machine: Machine) -> str:
     """
     if machine.count_instructions:
         return KERNEL_OPTIONS
-    with locked("tsc") as program:
-        call_bare("cc", "-o", program, Path(__file__).with_name("tsc.c"))
-        return f"{KERNEL_OPTIONS} tsc_early_khz={int(call(program))}"
+    with programs() as built:
+        return f"{KERNEL_OPTIONS} tsc_early_khz={int(call(built / 'tsc'))}"
 
 
 def _export(folder: Path, tag: str, options: str = "") -> list[str]:
@@ -113,6 +124,12 @@ def _qemu(machine: Machine, work: Path, script: str,
             *_export(Path("/"), "host", ",readonly=on")]
     for number, share in enumerate(machine.shares):
         argv += _export(share, f"share{number}")
+    if cable := machine.cable:
+        argv += ["-netdev", f"socket,id=cable,fd={cable.descriptor}",
+                 "-device",
+                 f"virtio-net,netdev=cable,mac={cable.mac},romfile=",
+                 "-object", "filter-dump,id=dump,netdev=cable,"
+                 f"file={str(cable.capture).replace(',', ',,')}"]
     if interactive:
         argv += ["-chardev", "stdio,id=terminal,signal=off",
                  "-device", "virtconsole,chardev=terminal"]
@@ -145,9 +162,10 @@ def run(machine: Machine, command: Sequence[str], *,
           contextlib.closing(Ports()) as ports):
         work = Path(folder)
         argv = _qemu(machine, work, script, interactive) + ports.qemu_options()
+        cable = [machine.cable.descriptor] if machine.cable else []
         with open(work / "qemu.log", "w") as log:
             qemu = subprocess.Popen(
-                argv, pass_fds=ports.qemu_descriptors(), stderr=log,
+                argv, pass_fds=ports.qemu_descriptors() + cable, stderr=log,
                 stdin=None if interactive else subprocess.DEVNULL)
         deadline = (time.monotonic() + machine.timeout if machine.timeout
                     else None)

@@ -18,17 +18,25 @@ static int64_t now(void)
 	return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-/* Again, if we were interrupted between the two. */
+/* The best of several, since we may be interrupted between the two clocks. */
 static struct sample take_sample(void)
 {
-	uint32_t low, high;
-	int64_t ns;
+	int64_t shortest = INT64_MAX;
+	struct sample best = {};
 
-	do {
-		ns = now();
+	for (int i = 0; i < 100; i++) {
+		const int64_t ns = now();
+		uint32_t low, high;
+		int64_t taken;
+
 		__asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
-	} while (now() - ns > 20000);
-	return (struct sample){ ns, (int64_t)high << 32 | low };
+		taken = now() - ns;
+		if (taken < shortest) {
+			shortest = taken;
+			best = (struct sample){ ns, (int64_t)high << 32 | low };
+		}
+	}
+	return best;
 }
 
 int main(void)

@@ -1,28 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * Prints "NAME<tab>INSTRUCTIONS" lines for the provider that RDMAV_DRIVERS
- * names. It needs a guest in which one nanosecond is one instruction.
- *
- * "cost calls" counts the user-space instructions of single verbs, by stepping
- * through them. "cost messages" counts all that a message takes, at both ends
- * and in the kernel, by the clock.
+ * Prints "NAME<tab>INSTRUCTIONS" for single verbs of the provider that
+ * RDMAV_DRIVERS names. It counts those in user space, by stepping through them.
  */
-#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "tests/verbs/rig.h"
+#include "measure.h"
 
 #define SIZE 64
 #define LIST 16
 #define DEPTH 64
 #define SAMPLES 9
-#define ROUNDS 101
-#define MESSAGES_PER_ROUND 64
 
 static volatile long *steps;
 static struct request sends[LIST];
@@ -30,19 +22,6 @@ static struct ibv_recv_wr receives[LIST];
 static struct ibv_sge receive_sge;
 static struct ibv_wc completions[LIST];
 static struct ibv_qp_ex *builder;
-
-static int compare(const void *left, const void *right)
-{
-	const long l = *(const long *)left, r = *(const long *)right;
-
-	return (l > r) - (l < r);
-}
-
-static long median(long *values, size_t count)
-{
-	qsort(values, count, sizeof(*values), compare);
-	return values[count / 2];
-}
 
 /* Steps the child from each SIGUSR1 to the next SIGUSR2. */
 static int trace(pid_t child)
@@ -188,7 +167,7 @@ static void count_calls(const struct exchange *exchange)
 	close_end(&b);
 }
 
-static int report_calls(void)
+int main(void)
 {
 	static const struct exchange exchanges[] = {
 		{ { "post_recv", "post_send", "poll_cq", "poll_cq, empty" },
@@ -229,58 +208,5 @@ static int report_calls(void)
 	step_through(nothing, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(exchanges); i++)
 		count_calls(&exchanges[i]);
-	return EXIT_SUCCESS;
-}
-
-static long now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
-static void send_message(void)
-{
-	receive(&b, 0, 0, SIZE);
-	post_simple(&a, IBV_WR_SEND, 0, SIZE);
-	await(b.recv_cq, IBV_WC_SUCCESS);
-	await(a.send_cq, IBV_WC_SUCCESS);
-}
-
-static void write_message(void)
-{
-	post_simple(&a, IBV_WR_RDMA_WRITE, 0, SIZE);
-	await(a.send_cq, IBV_WC_SUCCESS);
-}
-
-/* The median round is one without a timer tick. */
-static void count_messages(const char *name, void (*exchange)(void))
-{
-	long counts[ROUNDS];
-
-	for (unsigned int round = 0; round < ROUNDS; round++) {
-		fill_pattern(a.memory, SIZE, round);
-		counts[round] = -now();
-		for (int i = 0; i < MESSAGES_PER_ROUND; i++)
-			exchange();
-		counts[round] += now();
-		CHECK(has_pattern(b.memory, SIZE, round));
-	}
-	printf("%s\t%ld\n", name, median(counts, ROUNDS) / MESSAGES_PER_ROUND);
-}
-
-int main(int argc, char **argv)
-{
-	CHECK_EQ(argc, 2);
-	if (!strcmp(argv[1], "calls"))
-		return report_calls();
-
-	CHECK_OK(strcmp(argv[1], "messages"));
-	OPEN_PAIR(.depth = DEPTH);
-	/* Kernel workers then run at once, not when the scheduler sees fit. */
-	CHECK_OK(sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){ 0 }));
-	count_messages("SEND 64 B", send_message);
-	count_messages("WRITE 64 B", write_message);
 	return EXIT_SUCCESS;
 }

@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import subprocess
+import tempfile
 from pathlib import Path
 
 from rove_lab import images
@@ -14,8 +15,10 @@ from rove_lab.build import build, build_module, build_transport_tests
 from rove_lab.host import LabError
 from rove_lab.machine import Machine, run
 
+from .host import packages
+
 CMOCKA = re.compile(r"^\[ +(OK|FAILED) +\] (\w+)$", re.MULTILINE)
-MODULE = "/usr/bin/python3 -B -m tests.run_module"
+MODULE = "env PYTHONPATH=tools /usr/bin/python3 -B -m tests.run_module"
 ACROSS = "tests/guest/across"
 
 # Each kernel with the rdma-core of its own time.
@@ -23,8 +26,8 @@ ROVE_PAIRS = [("newest", "sid"), ("6.1", "bookworm"), ("6.12", "trixie")]
 RXE_PAIRS = [("newest", "sid"), ("5.10", "bullseye")]
 # Without --all, the kernels share the longer jobs.
 USUAL_JOBS = {"newest": ("driver", "upstream", "programs", "memory-wire"),
-              "6.1": ("interop", "programs", "memory"),
-              "6.12": ("verbs", "programs", "memory-from-rxe")}
+              "6.1": ("interop", "programs", "memory", "rovectl"),
+              "6.12": ("verbs", "memory-from-rxe")}
 DEBUG_PAIR = ("debug", "trixie")
 # What passes of rdma-core's suite; on rxe, as with the stock provider.
 UPSTREAM_PASSES = {("rove", "sid"): 133, ("rove", "bookworm"): 102,
@@ -36,7 +39,8 @@ TRAFFIC = "transfer datagram memory srq cq"
 PROVIDER = "device process refusal state"
 PROTOCOL = "reliable status opcodes"
 OWN_DRIVER = "machine isolation"
-OWN_LINKS = "direct outage packets kernel"
+BOTH_OURS = f"{TRAFFIC} {PROVIDER} {PROTOCOL} {OWN_DRIVER}"
+OWN_LINKS = "direct outage packets recovery trains doorbell idle kernel"
 # These need the rove driver only at the far end.
 MEMORY = "paging remap fault stall advice window grant"
 RACE = "race"
@@ -68,8 +72,8 @@ def in_guest(kernel, userland, *commands, **options):
         commands += ("tests/guest/check-leaks",)
 
     def job():
-        machine = Machine(kernel, userland, memory=2048, timeout=3600,
-                          **options)
+        machine = Machine(kernel, userland, timeout=3600,
+                          **{"memory": 2048, **options})
         output = io.BytesIO()
         try:
             status = run(machine, ["sh", "-c", in_turn(*commands)],
@@ -96,11 +100,21 @@ def programs_job(kernel, userland):
     return in_guest(kernel, userland, f"{ACROSS} rove {tests}", devices=0)
 
 
+def rovectl_job(kernel, userland):
+    roots = ":".join(str(images.userland(suite))
+                     for suite in ("bullseye", "sid"))
+    # The first needs a guest without modules, and the last leaves it locked.
+    tests = programs("rovectl.Commands", "containers", "doctor.Device",
+                     "doctor.NoDevice", "doctor.Kernel", "doctor.SecureBoot")
+    return in_guest(kernel, userland,
+                    f"ROVE_TEST_ROOTS={shlex.quote(roots)} {tests}", devices=0)
+
+
 def rove_jobs(kernel, userland, verbs, everything):
     def guest(*commands, devices):
         return in_guest(kernel, userland, *commands, devices=devices)
 
-    both_ours = f"{verbs} {TRAFFIC} {PROVIDER} {PROTOCOL} {OWN_DRIVER}"
+    both_ours = f"{verbs} {BOTH_OURS}"
     yield "verbs", guest(
         both_ours, f"ROVE_TEST_PEER=rove1 {both_ours}",
         "ip link set lab0 mtu 1500 && ip link set lab1 mtu 1500",
@@ -142,6 +156,9 @@ def rove_jobs(kernel, userland, verbs, everything):
                      "ip link delete lab0", programs("links"), devices=1)()
     yield "driver", driver
 
+    if kernel != "debug":
+        yield "rovectl", lambda: rovectl_job(kernel, userland)()
+
     yield "upstream", guest(upstream("rove", userland), devices=1)
     yield "upstream-packets", guest(
         "echo 0 >/sys/class/infiniband/rove0/direct",
@@ -155,18 +172,48 @@ def rxe_jobs(kernel, userland, verbs, everything):
 
     # Programs built on Debian 12 need a newer C library than Debian 11's.
     verbs += f" {TRAFFIC} {PROVIDER} {ONLY_RXE} window"
+    doctor = [programs("doctor.OldKernel")] * (kernel in images.WITHOUT_DRIVER)
     yield "rxe-verbs", in_guest(
         kernel, userland.replace("bullseye", "bookworm"), verbs,
-        f"ROVE_TEST_PEER=rove1 {verbs}", driver="rxe", devices=2)
+        f"ROVE_TEST_PEER=rove1 {verbs}", *doctor, driver="rxe", devices=2)
 
     if everything and (kernel, userland) in ROVE_PAIRS[:2]:
         yield "rxe-upstream", in_guest(kernel, userland,
                                        upstream("rxe", userland), driver="rxe")
 
 
+def package_job(kernel, build_packages, test):
+    def job():
+        with tempfile.TemporaryDirectory() as name:
+            try:
+                build_packages(Path(name))
+                packages.prepare_system(Path(name), kernel)
+            except AssertionError as error:
+                return 1, str(error)
+            # With rxe as its driver, the lab brings no rdma_rove of its own.
+            return in_guest(
+                kernel, "host", f"ROVE_TEST_PACKAGES={shlex.quote(name)} "
+                f"ROVE_TEST_FILES='{BOTH_OURS}' {programs(test)}",
+                driver="rxe", devices=0, memory=4096)()
+    return job
+
+
+def installation_jobs(everything):
+    if everything:
+        for kernel in ("6.1", "6.12"):
+            yield f"packages/deb/{kernel}", package_job(
+                kernel, packages.build_debs, "packages.Debian")
+        yield "packages/rpm/6.1", package_job("6.1", packages.build_rpms,
+                                              "packages.Rpm")
+        yield "packages/lab", on_host(
+            f"{MODULE} tests.host.test_packages.InstalledLab")
+    yield "packages/build", on_host(f"{MODULE} tests.host.test_packages.Build")
+
+
 def transport_jobs(everything):
     folder = shlex.quote(str(build_transport_tests()))
     seeds = 100000 if everything else 5000
+    yield "clmul", on_host(f"{folder}/test-clmul")
     yield "simulator", on_host(f"{folder}/simulate 0 {seeds}")
 
     # The short run is the same each time.
@@ -184,6 +231,7 @@ def host_jobs(tests, everything):
         yield "lab/new-user", on_host(f"{MODULE} tests.host.test_lab.NewUser")
     yield "icrc", on_host(
         f"VERBS_TESTS={tests}/verbs-tests {MODULE} tests.host.test_icrc")
+    yield "card", on_host(f"{MODULE} tests.host.test_card")
     yield "install", on_host(f"{MODULE} tests.host.test_install")
     for name in ("fast-path", "failures", "layout"):
         yield f"unit/{name}", on_host(f"timeout 120 {tests}/unit/test-{name}")
@@ -199,12 +247,13 @@ def check_every_file_runs():
 
 def all_jobs(everything):
     check_every_file_runs()
-    folder = build("verbs-tests", "unit-tests", "cost", "await-listener",
+    folder = build("verbs-tests", "unit-tests", "benchmarks", "await-listener",
                    "sparse-region", "window")
     os.environ["ROVE_TEST_BUILD"] = str(folder)
     tests = shlex.quote(str(folder / "tests"))
     verbs = f"{tests}/verbs-tests"
-    jobs = {}
+    # The lab's own tests take longest, and so must not come last.
+    jobs = dict(host_jobs(tests, everything))
 
     for kernel, userland in [DEBUG_PAIR] * everything + ROVE_PAIRS:
         for name, job in rove_jobs(kernel, userland, verbs, everything):
@@ -220,6 +269,6 @@ def all_jobs(everything):
         for name, job in rxe_jobs(kernel, userland, verbs, everything):
             jobs[f"{name}/{kernel}/{userland}"] = job
 
-    jobs.update(host_jobs(tests, everything))
+    jobs.update(installation_jobs(everything))
     jobs.update(transport_jobs(everything))
     return jobs

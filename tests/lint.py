@@ -11,7 +11,8 @@ from rove_lab.build import build, build_module, build_transport_tests
 from rove_lab.host import call
 
 SPARSE = ["sparse", "-Wsparse-error", "-I.", "-D_GNU_SOURCE",
-          "-DGLUE_PRIVATE_ABIS=0"]
+          "-DGLUE_PRIVATE_ABIS=0", '-DROVE_VERSION=""',
+          "-isystem", "/usr/include/libnl3"]
 PYTHON = ["/usr/bin/python3", "-m"]
 
 KERNEL = "6.1"
@@ -42,10 +43,12 @@ def commands():
         return [name for name in files if name.endswith(endings)]
 
     scripts = [name for name in files if name not in named(".py")
-               and Path(name).read_bytes().startswith(b"#!")]
+               and Path(name).read_bytes().startswith(b"#!")
+               and name != "debian/rules"]
     folder = build()
     yield ["clang-format", "--dry-run", "--Werror", *named(".c", ".h")]
     yield ["shellcheck", *scripts]
+    yield ["mandoc", "-Tlint", "-Wwarning", *named(".1", ".7", ".8")]
     yield [*PYTHON, "flake8", *named(".py")]
     yield [*PYTHON, "mypy", "--strict", f"--cache-dir={folder}/mypy",
            "tools/rove_lab"]

@@ -3,6 +3,7 @@
 
 import lzma
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import debug_kernel, toolchain
@@ -87,17 +88,19 @@ def _gather_boot_modules(root: Path, release: str) -> None:
         (root / "boot-modules" / f"{number:02}.ko").write_bytes(code)
 
 
-def userland(name: str) -> Path:
+def userland(name: str, more_packages: Sequence[str] = ()) -> Path:
     """Returns the folder that the guest sees as its root."""
+    packages = (*USERLAND_PACKAGES, *more_packages)
+
     def fill(root: Path) -> None:
         with open_archive(name) as archive:
-            archive.download_with_dependencies(USERLAND_PACKAGES)
+            archive.download_with_dependencies(packages)
             archive.unpack(root)
         _configure(root)
 
     if name == "host":
         return Path("/")
-    return cached(entry_name(f"userland-{name}", USERLAND_PACKAGES), fill)
+    return cached(entry_name(f"userland-{name}", packages), fill)
 
 
 def _configure(root: Path) -> None:

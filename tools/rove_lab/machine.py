@@ -41,6 +41,8 @@ class Cable:
 class Machine:
     kernel: str = "6.1"
     userland: str = "host"
+    # Unpacked into any userland but the host's.
+    more_packages: Sequence[str] = ()
     # By default rove, where the kernel can have it.
     driver: str | None = None
     devices: int = 1
@@ -102,7 +104,7 @@ def _qemu(machine: Machine, work: Path, script: str,
     kernel = images.kernel(machine.kernel)
     borrowed = [] if machine.userland == "host" else initramfs.user_folders()
     initrd = initramfs.pack(work, machine.kernel, {
-        "root": images.userland(machine.userland),
+        "root": images.userland(machine.userland, machine.more_packages),
         "modules": kernel / "usr/lib/modules",
         "borrowed": shlex.join(map(str, borrowed)),
         "shares": shlex.join(map(str, machine.shares)),

@@ -6,10 +6,13 @@
 
 static int __init rove_init(void)
 {
-	int err = rove_init_engines();
+	int err = rove_init_qps();
 
 	if (err)
 		return err;
+	err = rove_init_engines();
+	if (err)
+		goto exit_qps;
 	err = rove_init_jobs();
 	if (err)
 		goto exit_engines;
@@ -27,6 +30,8 @@ exit_jobs:
 	rove_exit_jobs();
 exit_engines:
 	rove_exit_engines();
+exit_qps:
+	rove_exit_qps();
 	return err;
 }
 
@@ -36,6 +41,7 @@ static void __exit rove_exit(void)
 	rove_exit_sockets();
 	rove_exit_jobs();
 	rove_exit_engines();
+	rove_exit_qps();
 	rove_free_pages();
 }
 

@@ -29,8 +29,8 @@
  * The kernel reads a receive ring when a message arrives or the QP enters the
  * error state. It reads a send ring after a doorbell: a POST_SEND command with
  * no requests, which rxe refuses before RTS, or rdma_rove's
- *ROVE_FEATURE_DOORBELL. Doorbells carry no index, so they need no order among
- *themselves, and each is a full barrier.
+ * ROVE_FEATURE_DOORBELL. Doorbells carry no index, so they need no order among
+ * themselves, and each is a full barrier.
  *
  * With rdma_rove, a doorbell also flushes the receive ring of a QP in the error
  * state. The kernel sets ROVE_RING_FAILED before it loads `producer` to flush,

@@ -51,6 +51,41 @@ static noinline void take_responses(struct rove_transport *qp,
 	}
 }
 
+/* For a short RC WRITE to a responder at rest, only the keys have a say. */
+static bool write_at_once(struct rove_transport *qp,
+			  struct rove_transport *peer)
+{
+	struct rove_requester *requester = &qp->requester;
+	struct rove_responder *responder = &peer->responder;
+	const struct rove_request *request =
+		rove_request_at(requester, requester->sending);
+	struct rove_buffer source, target;
+	struct ib_uverbs_sge range;
+
+	if (request->traits != ROVE_WRITE || request->packets != 1 ||
+	    requester->sending != requester->ring.index ||
+	    request->length > 1U << peer->mtu_shift || qp->service != ROVE_RC ||
+	    !(responder->allowed & ROVE_WRITE) || !rove_is_at_rest(responder))
+		return false;
+
+	range = (struct ib_uverbs_sge){ request->address, request->length,
+					request->rkey };
+	source = rove_request_data(qp, requester->sending, 0);
+	target = rove_list(peer, ROVE_USE_REMOTE_WRITE, &range, 1, 0);
+	if (!rove_host_copy_at_once(&target, &source, range.length))
+		return false;
+
+	responder->expected_psn++;
+	responder->msn++;
+	rove_host_count(qp, ROVE_DIRECT_TRANSFERS);
+	rove_pass(requester, 1);
+	/* The link had no part in it, so the pace learns nothing. */
+	requester->unacked = requester->pace.recovery_end = requester->next;
+	rove_note_progress(requester);
+	rove_finish_oldest(qp);
+	return true;
+}
+
 static enum rove_result exchange(struct rove_transport *qp,
 				 struct rove_transport *peer,
 				 struct rove_packet *packet)
@@ -60,6 +95,9 @@ static enum rove_result exchange(struct rove_transport *qp,
 	enum rove_verdict verdict;
 	enum rove_result result;
 
+	packet->span = 1;
+	if (write_at_once(qp, peer))
+		return ROVE_DONE;
 	rove_describe_packet(qp, requester->sending, requester->next,
 			     rove_next_span(requester, ROVE_BURST), packet);
 

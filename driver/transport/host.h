@@ -61,6 +61,9 @@ enum rove_result rove_host_check(const struct rove_buffer *buffer, u32 length);
 /* The last bytes become visible last, since programs poll for them. */
 enum rove_result rove_host_copy(const struct rove_buffer *target,
 				const struct rove_buffer *source, u32 length);
+/* The same if that is quickly done. Otherwise it does nothing, and says so. */
+bool rove_host_copy_at_once(const struct rove_buffer *target,
+			    const struct rove_buffer *source, u32 length);
 /* Applies an atomic request to the target, wholly or not at all. */
 enum rove_result rove_host_atomic(const struct rove_buffer *target,
 				  const struct rove_packet *request,

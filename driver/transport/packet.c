@@ -111,16 +111,11 @@ void rove_packet_sent(struct rove_transport *qp,
 	struct rove_requester *requester = &qp->requester;
 	const u32 last = requester->next + packet->span - 1;
 
-	requester->next = last + 1;
-	if (rove_before(requester->unsent, requester->next))
-		requester->unsent = requester->next;
+	rove_pass(requester, packet->span);
 	if (packet->traits & ROVE_FETCH) {
 		requester->fetches++;
 		*rove_fetch_word(requester, last) |= 1ULL << last % 64;
 	}
-	if (requester->next ==
-	    rove_end_psn(rove_request_at(requester, requester->sending)))
-		requester->sending++;
 	if (qp->service != ROVE_RC)
 		rove_advance(qp, requester->next);
 }

@@ -16,6 +16,17 @@ static inline u32 rove_end_psn(const struct rove_request *request)
 	return request->first_psn + request->packets;
 }
 
+/* So many more PSNs of the request that is being sent have left. */
+static inline void rove_pass(struct rove_requester *requester, u32 span)
+{
+	requester->next += span;
+	if (rove_before(requester->unsent, requester->next))
+		requester->unsent = requester->next;
+	if (requester->next ==
+	    rove_end_psn(rove_request_at(requester, requester->sending)))
+		requester->sending++;
+}
+
 /* request.c */
 void rove_load_request(struct rove_transport *qp);
 /* For a ROVE_LOCAL request that is the oldest. */

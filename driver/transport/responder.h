@@ -40,6 +40,14 @@ static inline bool rove_owes_response(const struct rove_responder *responder)
 	       responder->answering != responder->answered;
 }
 
+/* Between two messages, of which the last needed no second attempt. */
+static inline bool rove_is_at_rest(const struct rove_responder *responder)
+{
+	return !(responder->message | responder->reports_first_request |
+		 responder->awaits_retry | responder->patience_ends |
+		 responder->pause);
+}
+
 /* responder.c */
 enum rove_verdict rove_respond(struct rove_transport *qp,
 			       const struct rove_packet *packet);

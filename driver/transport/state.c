@@ -70,16 +70,10 @@ void rove_end_delivery(struct rove_transport *qp, enum rove_side side)
 		rove_host_wake(qp, side);
 }
 
-bool rove_complete(struct rove_transport *qp, enum rove_side side,
-		   struct rove_completion *completion)
+void rove_lose_completion(struct rove_transport *qp)
 {
-	completion->wc.qp_num = qp->number;
-	if (likely(rove_host_complete(qp, side, completion)))
-		return true;
-
 	if (!rove_has_failed(qp)) {
 		rove_fail(qp);
 		rove_host_event(qp, ROVE_EVENT_FATAL);
 	}
-	return false;
 }

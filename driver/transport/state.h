@@ -18,8 +18,17 @@ static inline u64 rove_timeout_ns(u8 code)
 	return 4096ULL << max_t(u8, code, 10);
 }
 
+void rove_lose_completion(struct rove_transport *qp);
+
 /* Fails the QP, and returns false, if the CQ has no room. */
-bool rove_complete(struct rove_transport *qp, enum rove_side side,
-		   struct rove_completion *completion);
+static inline bool rove_complete(struct rove_transport *qp, enum rove_side side,
+				 struct rove_completion *completion)
+{
+	completion->wc.qp_num = qp->number;
+	if (likely(rove_host_complete(qp, side, completion)))
+		return true;
+	rove_lose_completion(qp);
+	return false;
+}
 
 #endif

@@ -154,7 +154,8 @@ struct rove_receive {
 	u32 length;
 	u8 num_sge;
 	bool is_malformed;
-	struct ib_uverbs_sge list[ROVE_MAX_SGE];
+	/* The host's, with room for the longest that the ring may hold. */
+	struct ib_uverbs_sge *list;
 };
 
 /* What a READ or an atomic is owed, kept in case it is repeated. */
@@ -165,13 +166,13 @@ struct rove_answer {
 	};
 	u32 first_psn;
 	u32 end_psn;
-	u32 msn;
 	/* The part that was last asked for, which `range` describes. */
 	u32 start_psn;
 	u32 next_psn;
 	u32 stop_psn;
-	bool is_atomic;
-	bool never_finished;
+	u32 msn : 24;
+	bool is_atomic : 1;
+	bool never_finished : 1;
 };
 
 struct rove_responder {
@@ -184,6 +185,8 @@ struct rove_responder {
 	/* ROVE_WRITE, ROVE_READ and ROVE_ATOMIC, as far as they are enabled. */
 	u16 allowed;
 	u8 rnr_timer;
+	/* Meaningful while `holds_receive` is set. */
+	struct rove_receive receive;
 
 	/* State, which a reset clears from here on. */
 	bool is_open;
@@ -218,7 +221,6 @@ struct rove_responder {
 	u8 pause;
 
 	bool holds_receive;
-	struct rove_receive receive;
 };
 
 struct rove_transport {

@@ -39,21 +39,6 @@ static const u16 operations[OPERATION_MASK + 1] = {
 	[0x1d] = ROVE_UNSUPPORTED | ROVE_ONLY,
 };
 
-bool rove_service_has(enum rove_service service, u16 traits)
-{
-	switch (service) {
-	case ROVE_RC:
-		return traits;
-	case ROVE_UC:
-		return traits & (ROVE_SEND | ROVE_WRITE) &&
-		       !(traits & ROVE_INVALIDATE);
-	case ROVE_UD:
-		return (traits & ~ROVE_IMMEDIATE) == (ROVE_SEND | ROVE_ONLY);
-	default:
-		return false;
-	}
-}
-
 static u8 operation_with(u16 traits)
 {
 	u8 operation = 0;

@@ -143,6 +143,21 @@ static inline u32 rove_slices(const struct rove_packet *packet)
 	return packet->traits & ROVE_FETCH ? 1 : packet->span;
 }
 
+static inline bool rove_service_has(enum rove_service service, u16 traits)
+{
+	switch (service) {
+	case ROVE_RC:
+		return traits;
+	case ROVE_UC:
+		return traits & (ROVE_SEND | ROVE_WRITE) &&
+		       !(traits & ROVE_INVALIDATE);
+	case ROVE_UD:
+		return (traits & ~ROVE_IMMEDIATE) == (ROVE_SEND | ROVE_ONLY);
+	default:
+		return false;
+	}
+}
+
 static inline bool rove_has_reth(u16 traits)
 {
 	return traits & (ROVE_WRITE | ROVE_READ) && traits & ROVE_FIRST;
@@ -169,7 +184,6 @@ static inline u32 rove_header_size(const struct rove_packet *packet)
 
 void rove_slice(const struct rove_packet *whole, u32 mtu_shift, u32 index,
 		struct rove_packet *slice);
-bool rove_service_has(enum rove_service service, u16 traits);
 void rove_build_headers(const struct rove_packet *packet, u8 *bytes);
 
 /*

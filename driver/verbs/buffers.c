@@ -151,8 +151,9 @@ copy_by_cursors(const struct rove_buffer *target,
 			  of_target(&to, target, length);
 }
 
-enum rove_result rove_host_copy(const struct rove_buffer *target,
-				const struct rove_buffer *source, u32 length)
+static __always_inline bool copy_bytes(const struct rove_buffer *target,
+				       const struct rove_buffer *source,
+				       u32 length)
 {
 	u8 *to, *from;
 
@@ -162,7 +163,21 @@ enum rove_result rove_host_copy(const struct rove_buffer *target,
 	if (to)
 		rove_copy_tail_last(to, from, length);
 	rove_end_access();
-	return to ? ROVE_DONE : copy_by_cursors(target, source, length);
+	return to;
+}
+
+bool rove_host_copy_at_once(const struct rove_buffer *target,
+			    const struct rove_buffer *source, u32 length)
+{
+	return copy_bytes(target, source, length);
+}
+
+enum rove_result rove_host_copy(const struct rove_buffer *target,
+				const struct rove_buffer *source, u32 length)
+{
+	return copy_bytes(target, source, length) ?
+		       ROVE_DONE :
+		       copy_by_cursors(target, source, length);
 }
 
 static noinline enum rove_result

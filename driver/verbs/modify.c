@@ -3,8 +3,6 @@
 #include "doorbell.h"
 #include "qp.h"
 
-/* Enough to repeat answers to a peer that has more outstanding than agreed. */
-#define FEWEST_ANSWERS 16
 #define LONGEST_TIMER 31
 #define MOST_RETRIES 7
 
@@ -68,9 +66,11 @@ static int prepare(struct rove_qp *qp, struct change *change)
 		if (err)
 			return err;
 	}
-	if (mask & IB_QP_MAX_DEST_RD_ATOMIC) {
-		change->answer_count = roundup_pow_of_two(
-			max_t(u32, attr->max_dest_rd_atomic, FEWEST_ANSWERS));
+	change->answer_count = ROVE_FEWEST_ANSWERS;
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC &&
+	    attr->max_dest_rd_atomic > ROVE_FEWEST_ANSWERS) {
+		change->answer_count =
+			roundup_pow_of_two(attr->max_dest_rd_atomic);
 		change->answers = kcalloc(change->answer_count,
 					  sizeof(*change->answers),
 					  GFP_KERNEL_ACCOUNT);
@@ -151,7 +151,9 @@ static void enter(struct rove_qp *qp, enum ib_qp_state from,
 	if (to == IB_QPS_RESET) {
 		reset(qp);
 	} else if (to == IB_QPS_RTR) {
-		swap(transport->responder.answers, change->answers);
+		swap(qp->more_answers, change->answers);
+		memset(qp->answers, 0, sizeof(qp->answers));
+		transport->responder.answers = qp->more_answers ?: qp->answers;
 		transport->responder.answer_mask = change->answer_count - 1;
 		rove_open_responder(transport, attr->rq_psn);
 	} else if (to == IB_QPS_RTS && from == IB_QPS_RTR) {

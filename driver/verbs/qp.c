@@ -5,6 +5,21 @@
 #include "kernel-abi/commands.h"
 #include "post.h"
 
+/* kmalloc() would round a QP up to twice its size. */
+static struct kmem_cache *qp_cache;
+
+int rove_init_qps(void)
+{
+	qp_cache = KMEM_CACHE(rove_qp, SLAB_ACCOUNT);
+	return qp_cache ? 0 : -ENOMEM;
+}
+
+void rove_exit_qps(void)
+{
+	rcu_barrier();
+	kmem_cache_destroy(qp_cache);
+}
+
 static int service_of(enum ib_qp_type type)
 {
 	switch (type) {
@@ -77,6 +92,16 @@ static int create_receive_queue(struct rove_qp *qp, struct ib_qp_cap *cap,
 	return 0;
 }
 
+static int make_room_for_receive(struct rove_qp *qp)
+{
+	struct rove_responder *responder = &qp->transport.responder;
+
+	responder->receive.list = kmalloc_array(
+		qp->srq ? qp->srq->max_sge : responder->max_sge,
+		sizeof(*responder->receive.list), GFP_KERNEL_ACCOUNT);
+	return responder->receive.list ? 0 : -ENOMEM;
+}
+
 static int create_queues(struct rove_qp *qp, struct ib_udata *udata)
 {
 	struct rove_create_qp_answer answer = {};
@@ -84,6 +109,8 @@ static int create_queues(struct rove_qp *qp, struct ib_udata *udata)
 
 	if (!err)
 		err = create_receive_queue(qp, &qp->attr.cap, udata);
+	if (!err)
+		err = make_room_for_receive(qp);
 	if (err)
 		return err;
 
@@ -93,14 +120,20 @@ static int create_queues(struct rove_qp *qp, struct ib_udata *udata)
 	return rove_answer(udata, &answer, sizeof(answer));
 }
 
+static void free_memory(struct rcu_head *rcu)
+{
+	kmem_cache_free(qp_cache, container_of(rcu, struct rove_qp, rcu));
+}
+
 static void free_qp(struct rove_qp *qp)
 {
 	rove_destroy_queue(qp->engines[ROVE_REQUESTER].queue);
 	rove_destroy_queue(qp->engines[ROVE_RESPONDER].queue);
 	kvfree(qp->transport.requester.requests);
-	kfree(qp->transport.responder.answers);
+	kfree(qp->transport.responder.receive.list);
+	kfree(qp->more_answers);
 	rove_put_user(qp->user);
-	kfree_rcu(qp, rcu);
+	call_rcu(&qp->rcu, free_memory);
 }
 
 static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init,
@@ -115,7 +148,7 @@ static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init,
 	if (!init->send_cq || !init->recv_cq)
 		return -EINVAL;
 
-	qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
+	qp = kmem_cache_zalloc(qp_cache, GFP_KERNEL);
 	if (!qp)
 		return -ENOMEM;
 

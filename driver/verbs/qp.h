@@ -21,14 +21,17 @@
 /* QP1, which carries the connection manager's messages. */
 #define ROVE_GSI_NUMBER 1
 
+/* Enough to repeat answers to a peer that has more outstanding than agreed. */
+#define ROVE_FEWEST_ANSWERS 16
+
 /* Runs one side of a QP. */
 struct rove_engine {
 	spinlock_t lock;
 	u8 side;
+	/* After a refusal, so many packets go singly. */
+	u16 singles;
 	/* Since when the interface has taken no packet, or zero. */
 	u64 refused_since;
-	/* After a refusal, so many packets go singly. */
-	u32 singles;
 	struct rove_cq *cq;
 	struct rove_queue *queue;
 	struct rove_route route;
@@ -63,6 +66,9 @@ struct rove_qp {
 
 	struct rove_engine engines[2];
 	struct rove_transport transport;
+	/* The responder has the second, unless that is NULL. */
+	struct rove_answer answers[ROVE_FEWEST_ANSWERS];
+	struct rove_answer *more_answers;
 	struct rcu_head rcu;
 };
 
@@ -93,6 +99,8 @@ static inline struct rove_qp *rove_host_of(struct rove_transport *transport)
 
 /* qp.c */
 extern const struct ib_device_ops rove_qp_ops;
+int rove_init_qps(void);
+void rove_exit_qps(void);
 
 /* Under RCU. */
 static inline struct rove_qp *rove_find_qp(struct rove_device *device,

@@ -6,8 +6,8 @@
  *	op=send|write|read|datagram  size=BYTES  depth=OUTSTANDING
  *	memory=pinned|mapped|untouched   the target's, on demand unless pinned
  *	qps=N  regions=N                 used in turn
- *	nap=MICROSECONDS                 after an empty poll, instead of
- *yielding count=MESSAGES_IN_A_ROUND  rounds=N
+ *	nap=MICROSECONDS                 after an empty poll, or it yields
+ *	count=MESSAGES_IN_A_ROUND  rounds=N
  */
 #include <sched.h>
 #include <sys/mman.h>

@@ -58,6 +58,8 @@ static void open_node(struct node *node, const struct settings *settings)
 	requester->max_rnr_retries = ROVE_RETRY_FOR_EVER;
 	responder->answers =
 		allocate(settings->fetches * sizeof(*responder->answers));
+	responder->receive.list =
+		allocate(MAX_SGE * sizeof(*responder->receive.list));
 	responder->answer_mask = settings->fetches - 1;
 	responder->allowed = ROVE_WRITE | ROVE_FETCH;
 	responder->rnr_timer = 8;
@@ -86,6 +88,7 @@ void close_nodes(void)
 		free(node->receives.shared);
 		free(node->qp.requester.requests);
 		free(node->qp.responder.answers);
+		free(node->qp.responder.receive.list);
 	}
 }
 
@@ -278,6 +281,19 @@ enum rove_result rove_host_copy(const struct rove_buffer *target,
 		memmove(to, from, step);
 	}
 	return ROVE_DONE;
+}
+
+bool rove_host_copy_at_once(const struct rove_buffer *target,
+			    const struct rove_buffer *source, u32 length)
+{
+	u32 run = length;
+	const u8 *from = locate(source, 0, &run);
+	u8 *to = locate(target, 0, &run);
+
+	if (!from || !to || run != length || misses(source) || misses(target))
+		return false;
+	memmove(to, from, length);
+	return true;
 }
 
 enum rove_result rove_host_atomic(const struct rove_buffer *target,

@@ -3,6 +3,8 @@
 #ifndef TEST_HARNESS_H
 #define TEST_HARNESS_H
 
+#include <unistd.h>
+
 #include "network.h"
 #include "rig.h"
 
@@ -27,6 +29,11 @@ void await_success(pid_t child);
 
 /* Whether the guest runs this Linux release or a later one. */
 bool kernel_is_at_least(int major, int minor);
+
+static inline bool is_debug_kernel(void)
+{
+	return !access("/proc/lockdep", F_OK);
+}
 
 static inline bool has_atomic_write(const char *device)
 {

@@ -46,12 +46,12 @@ static u32 draw(void)
 }
 
 int rove_add_entry(struct rove_table *table, struct rove_entry *entry,
-		   atomic_t *room)
+		   atomic_t *room, bool for_kernel)
 {
 	const bool drawn = !entry->number;
 	int err;
 
-	if (!rove_take_room(room))
+	if (!rove_take_room(room, for_kernel))
 		return -ENOMEM;
 
 	do {

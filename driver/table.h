@@ -15,10 +15,15 @@ struct rove_table {
 	struct rhashtable entries;
 };
 
-/* `room` is how many more objects of a kind there may be. */
-static inline bool rove_take_room(atomic_t *room)
+/*
+ * `room` is how many more objects of a kind there may be. The kernel's own may
+ * overdraw it, or one user could keep storage from reconnecting.
+ */
+static inline bool rove_take_room(atomic_t *room, bool for_kernel)
 {
-	return atomic_dec_if_positive(room) >= 0;
+	if (for_kernel)
+		atomic_dec(room);
+	return for_kernel || atomic_dec_if_positive(room) >= 0;
 }
 
 int rove_init_table(struct rove_table *table);
@@ -26,7 +31,7 @@ void rove_free_table(struct rove_table *table);
 
 /* Draws the number if it is zero. Returns -ENOMEM if there is no room. */
 int rove_add_entry(struct rove_table *table, struct rove_entry *entry,
-		   atomic_t *room);
+		   atomic_t *room, bool for_kernel);
 /* A reader may still hold the entry, until a grace period has passed. */
 void rove_remove_entry(struct rove_table *table, struct rove_entry *entry,
 		       atomic_t *room);

@@ -27,11 +27,23 @@ struct rove_context_answer {
  */
 #define ROVE_RING_PATIENTLY (1U << 24)
 
+/*
+ * As a destination, this GID stands for the source's. The RDMA core would look
+ * for a neighbour with that address, and the interface need not have GID 0's.
+ */
+#define ROVE_FEATURE_SELF (1U << 1)
+#define ROVE_GID_OF_SELF "\xff\x01\0\0\0\0\0\0\0\0\0\0rove"
+
 /* Creating or resizing a CQ answers with a bare struct rove_ring_location. */
 
 struct rove_create_qp_answer {
 	struct rove_ring_location recv; /* unwritten for a QP on an SRQ */
 	struct rove_ring_location send;
+};
+
+/* Written only on a refusal: a field's name, and what is wrong with it. */
+struct rove_modify_qp_answer {
+	char refusal[80];
 };
 
 struct rove_create_srq_answer {
@@ -53,6 +65,7 @@ struct rove_create_ah_answer {
 
 ROVE_ASSERT_SIZE(rove_context_answer, 8);
 ROVE_ASSERT_SIZE(rove_create_qp_answer, 32);
+ROVE_ASSERT_SIZE(rove_modify_qp_answer, 80);
 ROVE_ASSERT_SIZE(rove_create_srq_answer, 24);
 ROVE_ASSERT_SIZE(rove_create_ah_answer, 8);
 

@@ -19,6 +19,8 @@
 #define ROVE_SEND_SIGNALED (1U << 1)
 #define ROVE_SEND_SOLICITED (1U << 2)
 #define ROVE_SEND_INLINE (1U << 3)
+/* The driver's own, for a bind that need not wait for earlier requests. */
+#define ROVE_SEND_UNORDERED (1U << 7)
 
 enum rove_network {
 	ROVE_NETWORK_IPV4 = 1,
@@ -153,6 +155,10 @@ ROVE_ASSERT_SIZE(rove_recv_wqe, 40);
 #define ROVE_WC_WITH_GRH (1U << 0)
 #define ROVE_WC_WITH_IMMEDIATE (1U << 1)
 #define ROVE_WC_WITH_INVALIDATE (1U << 2)
+
+/* RoCE has no service levels, so a datagram's `sl` tells how it came. */
+#define ROVE_SL_IPV6 1
+#define ROVE_SL_IPV4 2
 
 #define ROVE_WC_RECV 128
 #define ROVE_WC_RECV_WRITE_WITH_IMM 129

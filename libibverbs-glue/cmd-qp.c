@@ -113,7 +113,8 @@ static struct ibv_ah_attr path_from_kernel(const struct ib_uverbs_qp_dest *dest)
 	.alt_pkey_index = (from).alt_pkey_index,                              \
 	.alt_timeout = (from).alt_timeout
 
-int glue_modify_qp(struct ibv_qp *qp, const struct ibv_qp_attr *attr, int mask)
+int glue_modify_qp(struct ibv_qp *qp, const struct ibv_qp_attr *attr, int mask,
+		   struct glue_data driver_answer)
 {
 	struct ib_uverbs_modify_qp request = {
 		SHARED_ATTRS(*attr),
@@ -126,6 +127,7 @@ int glue_modify_qp(struct ibv_qp *qp, const struct ibv_qp_attr *attr, int mask)
 	const struct uverbs_command command = {
 		.id = IB_USER_VERBS_CMD_MODIFY_QP,
 		.request = GLUE_DATA(request),
+		.driver_answer = driver_answer,
 	};
 
 	return uverbs_execute(qp->context, &command);

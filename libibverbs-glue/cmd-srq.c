@@ -9,7 +9,6 @@ int glue_create_srq(struct ibv_pd *pd, struct ibv_srq_attr *attr,
 		.pd_handle = pd->handle,
 		.max_wr = attr->max_wr,
 		.max_sge = attr->max_sge,
-		.srq_limit = attr->srq_limit,
 	};
 	struct ib_uverbs_create_srq_resp answer;
 	const struct uverbs_command command = {

@@ -57,7 +57,8 @@ int glue_destroy_srq(struct ibv_srq *srq);
 
 int glue_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr,
 		   struct ibv_qp *qp, struct glue_data driver_answer);
-int glue_modify_qp(struct ibv_qp *qp, const struct ibv_qp_attr *attr, int mask);
+int glue_modify_qp(struct ibv_qp *qp, const struct ibv_qp_attr *attr, int mask,
+		   struct glue_data driver_answer);
 int glue_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
 		  struct ibv_qp_init_attr *init);
 int glue_destroy_qp(struct ibv_qp *qp);

@@ -8,48 +8,74 @@ static bool writes(const struct rove_cursor *cursor)
 	return cursor->access & ROVE_WRITING_ACCESS;
 }
 
-/* sparse cannot follow a lock that is only at times kept. */
-static void lock_window(struct rove_cursor *cursor, struct rove_window *window)
+static void let_go(struct rove_cursor *cursor)
 {
-	spin_lock(&window->lock);
-	__release(&window->lock);
-	cursor->locked_window = window;
+	struct rove_key *key = cursor->held;
+
+	if (likely(!key))
+		return;
+	cursor->held = NULL;
+	if (key->kind == ROVE_FAST_REGION) {
+		rove_leave_fast(rove_fast_of(key));
+	} else {
+		__acquire(&rove_window_of(key)->lock);
+		spin_unlock(&rove_window_of(key)->lock);
+	}
 }
 
-static void unlock_window(struct rove_cursor *cursor)
+/* Finds the region of a key that can change. Returns the check that fails. */
+static const char *hold(struct rove_cursor *cursor, struct rove_key *key)
 {
-	struct rove_window *window = cursor->locked_window;
+	struct rove_window *window = rove_window_of(key);
 
-	if (likely(!window))
-		return;
-	cursor->locked_window = NULL;
-	__acquire(&window->lock);
-	spin_unlock(&window->lock);
+	if (key->kind == ROVE_FAST_REGION) {
+		if (!rove_enter_fast(rove_fast_of(key)))
+			return "the region is not registered";
+		cursor->held = key;
+		return NULL;
+	}
+	if (!(cursor->access & ROVE_REMOTE_ACCESS))
+		return "a window's key is not for local use";
+
+	spin_lock(&window->lock);
+	/* sparse cannot follow a lock that is only at times kept. */
+	__release(&window->lock);
+	cursor->held = key;
+	cursor->region = window->region;
+	return rove_window_serves(window, cursor->qp) ?
+		       NULL :
+		       "the window is not bound, or by another QP";
+}
+
+static u64 deny(struct rove_cursor *cursor, const char *check)
+{
+	cursor->check = check;
+	return 0;
 }
 
 /* Moves to an address, and returns how many bytes the key opens from there. */
 static u64 seek(struct rove_cursor *cursor, u32 value, u64 address)
 {
 	struct rove_key *key = rove_find_key(cursor->qp->keys, value);
+	const char *check;
 
-	unlock_window(cursor);
-	if (!key || key->pd != cursor->qp->pd)
-		return 0;
+	let_go(cursor);
+	if (!key)
+		return deny(cursor, "the key is unknown");
+	if (key->pd != cursor->qp->pd)
+		return deny(cursor, "the key is of another PD");
 
-	if (likely(!key->is_window)) {
-		cursor->region = rove_region_of(key);
-	} else if (cursor->access & ROVE_REMOTE_ACCESS) {
-		lock_window(cursor, rove_window_of(key));
-		if (!rove_window_serves(cursor->locked_window, cursor->qp))
-			return 0;
-		cursor->region = cursor->locked_window->region;
-	} else {
-		return 0;
-	}
+	cursor->region = rove_region_of(key);
+	if (unlikely(key->kind != ROVE_REGION) && (check = hold(cursor, key)))
+		return deny(cursor, check);
+	if (key->value != value)
+		return deny(cursor, "the key's low byte is wrong");
+	if ((key->access & cursor->access) != cursor->access)
+		return deny(cursor, "the key lacks that right");
+
+	cursor->check = "the range is outside the key's";
 	cursor->position = rove_key_position(key, address);
-	return key->value == value ?
-		       rove_key_room(key, cursor->access, address) :
-		       0;
+	return rove_key_room(key, 0, address);
 }
 
 /* Moves to the next entry with bytes in it, and takes up to `wanted`. */
@@ -68,7 +94,7 @@ static u64 next_entry(struct rove_cursor *cursor, u32 wanted)
 				    READ_ONCE(entry->addr) + skip);
 		}
 	}
-	return 0;
+	return deny(cursor, "the scatter list is too short");
 }
 
 static bool open_entry(struct rove_cursor *cursor, u32 wanted)
@@ -112,6 +138,11 @@ static bool refill(struct rove_cursor *cursor, u32 wanted)
 			return false;
 		cursor->at = page + offset;
 		cursor->run = min_t(u32, cursor->left, PAGE_SIZE - offset);
+	} else if (cursor->region->key.kind == ROVE_FAST_REGION) {
+		cursor->run = cursor->left;
+		cursor->at = rove_find_fast_bytes(rove_fast_of(cursor->held),
+						  cursor->position,
+						  &cursor->run);
 	} else {
 		cursor->at = (u8 *)(uintptr_t)cursor->position;
 		cursor->run = cursor->left;
@@ -133,7 +164,7 @@ void rove_check_rights(struct rove_cursor *cursor, u32 length)
 	rove_begin_access();
 	while (length && open_entry(cursor, length))
 		length -= cursor->left;
-	unlock_window(cursor);
+	let_go(cursor);
 	rove_end_access();
 }
 
@@ -153,7 +184,7 @@ void rove_check_memory(struct rove_cursor *cursor, u32 length)
 		if (cursor->region->pager && !has_entry_pages(cursor))
 			break;
 	}
-	unlock_window(cursor);
+	let_go(cursor);
 	rove_end_access();
 }
 
@@ -174,8 +205,8 @@ void rove_copy_memory(struct rove_cursor *target, struct rove_cursor *source,
 		pass(source, step);
 		length -= step;
 	}
-	unlock_window(source);
-	unlock_window(target);
+	let_go(source);
+	let_go(target);
 	rove_end_access();
 }
 
@@ -190,7 +221,7 @@ u32 rove_read_memory(u8 *to, struct rove_cursor *source, u32 length, u32 crc)
 		to += step;
 		length -= step;
 	}
-	unlock_window(source);
+	let_go(source);
 	rove_end_access();
 	return crc;
 }
@@ -205,14 +236,16 @@ u64 rove_update_word(struct rove_cursor *cursor, u64 operand,
 		atomic64_t *word = (atomic64_t *)cursor->at;
 
 		/* A zero-based key can put an even address off a word. */
-		if (!IS_ALIGNED((uintptr_t)word, sizeof(u64)))
+		if (!IS_ALIGNED((uintptr_t)word, sizeof(u64))) {
 			cursor->err = -EACCES;
-		else if (compare)
+			cursor->check = "the word is not aligned in memory";
+		} else if (compare) {
 			original = atomic64_cmpxchg(word, *compare, operand);
-		else
+		} else {
 			original = atomic64_fetch_add(operand, word);
+		}
 	}
-	unlock_window(cursor);
+	let_go(cursor);
 	rove_end_access();
 	return original;
 }
@@ -232,7 +265,7 @@ u32 rove_get_spans(struct rove_cursor *cursor, u32 length,
 				min_t(u64, cursor->left, room), writes(cursor));
 		length -= cursor->left;
 	}
-	unlock_window(cursor);
+	let_go(cursor);
 	rove_end_access();
 	return count;
 }

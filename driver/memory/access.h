@@ -8,6 +8,7 @@
 #define ROVE_ACCESS_H
 
 #include "../bytes/bytes.h"
+#include "fast.h"
 #include "pager.h"
 #include "window.h"
 
@@ -30,7 +31,8 @@ struct rove_cursor {
 
 	/* What is left of the present entry, beyond the run. */
 	struct rove_region *region;
-	struct rove_window *locked_window;
+	/* A window's or a fast region's, which cannot change meanwhile. */
+	struct rove_key *held;
 	u64 position;
 	u32 left;
 
@@ -38,9 +40,13 @@ struct rove_cursor {
 	u8 *at;
 	u32 run;
 
-	/* Once it has stopped: -EACCES, or -EAGAIN with the miss. */
+	/* Once it has stopped: -EACCES with the check, or -EAGAIN with the
+	 * miss. */
 	int err;
-	struct rove_miss miss;
+	union {
+		const char *check;
+		struct rove_miss miss;
+	};
 };
 
 /* NULL if it is not there, and for a region of the kernel's. */
@@ -70,7 +76,7 @@ static __always_inline u8 *rove_find_bytes(const struct rove_client *qp,
 	u64 position;
 	u8 *page;
 
-	if (!key || key->is_window || key->value != value ||
+	if (!key || key->kind != ROVE_REGION || key->value != value ||
 	    key->pd != qp->pd ||
 	    (u64)skip + length > READ_ONCE(entry->length) ||
 	    rove_key_room(key, access, address) < length)

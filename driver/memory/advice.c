@@ -14,17 +14,17 @@ static int get_span(struct rove_key *key, const struct ib_pd *pd,
 	bool writes = advice == IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE;
 
 	if (!key || READ_ONCE(key->value) != entry->lkey)
-		return -ENOENT;
+		return rove_refuse(pd->device, -ENOENT, "advice: unknown lkey");
 	if (key->pd != pd)
-		return -EPERM;
-	if (key->is_window)
-		return -EINVAL;
+		return rove_refuse(pd->device, -EPERM, "advice: another PD");
+	if (key->kind != ROVE_REGION)
+		return rove_refuse(pd->device, -EINVAL, "advice: a window");
 	if (!rove_region_of(key)->pager)
-		return -ENOENT;
+		return rove_refuse(pd->device, -ENOENT, "advice: pinned");
 	if (writes && !(key->access & IB_ACCESS_LOCAL_WRITE))
-		return -EPERM;
+		return rove_refuse(pd->device, -EPERM, "advice: read-only");
 	if (rove_key_room(key, 0, entry->addr) < entry->length)
-		return -EFAULT;
+		return rove_refuse(pd->device, -EFAULT, "advice: bounds");
 
 	if (advice == IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT)
 		writes = key->access & IB_ACCESS_LOCAL_WRITE;
@@ -105,7 +105,7 @@ int rove_advise(struct rove_keys *keys, const struct ib_pd *pd,
 	u32 i;
 
 	if (advice > IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT)
-		return -EOPNOTSUPP;
+		return rove_refuse(pd->device, -EOPNOTSUPP, "advice: kind");
 	job = rove_alloc_job(count, GFP_KERNEL_ACCOUNT);
 	if (!job)
 		return -ENOMEM;
@@ -114,7 +114,10 @@ int rove_advise(struct rove_keys *keys, const struct ib_pd *pd,
 
 	if (!err && count && !(flags & IB_UVERBS_ADVISE_MR_FLAG_FLUSH)) {
 		job->serve = may_fault ? serve_prefetch : serve_resident;
-		return rove_start_job(job, ROVE_ADVICE_LANE) ? 0 : -ENOMEM;
+		if (rove_start_job(job, ROVE_ADVICE_LANE))
+			return 0;
+		return rove_refuse(pd->device, -ENOMEM,
+				   "advice: too much waits");
 	}
 	for (i = 0; i < count && !err; i++)
 		err = prefetch_now(pd, &job->spans[i], may_fault);

@@ -17,8 +17,8 @@ void rove_free_keys(struct rove_keys *keys)
 
 static atomic_t *room_for(const struct rove_key *key)
 {
-	return key->is_window ? &key->keys->window_room :
-				&key->keys->region_room;
+	return key->kind == ROVE_WINDOW ? &key->keys->window_room :
+					  &key->keys->region_room;
 }
 
 int rove_add_key(struct rove_keys *keys, struct rove_key *key)
@@ -26,12 +26,12 @@ int rove_add_key(struct rove_keys *keys, struct rove_key *key)
 	int err;
 
 	key->keys = keys;
-	err = rove_add_entry(&keys->table, &key->entry, room_for(key));
+	err = rove_add_entry(&keys->table, &key->entry, room_for(key),
+			     !key->pd->uobject);
 	if (err)
-		return err;
+		return rove_refuse(key->pd->device, err, "max_mr or max_mw");
 	/* Until now it was zero, which rove_find_key() passes over. */
-	WRITE_ONCE(key->value,
-		   key->entry.number << ROVE_TAG_BITS | (u8)get_random_u32());
+	rove_set_tag(key, get_random_u32());
 	return 0;
 }
 

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
  * A key names a region or a window: its random number in the device's table,
- * above a byte that starts out random too. A bind changes only that byte.
+ * above a byte that starts out random too. A bind or a fast registration
+ * changes only that byte.
  */
 #ifndef ROVE_KEY_H
 #define ROVE_KEY_H
 
 #include <rdma/ib_verbs.h>
 
+#include "../diagnosis.h"
 #include "../table.h"
 
 /* For a whole device. */
@@ -29,10 +31,16 @@ struct rove_keys {
 	atomic_t window_room;
 };
 
+enum rove_key_kind {
+	ROVE_REGION,
+	ROVE_WINDOW,
+	ROVE_FAST_REGION,
+};
+
 struct rove_key {
 	struct rove_entry entry;
 	u32 value;
-	bool is_window;
+	u8 kind;
 	const struct ib_pd *pd;
 	struct rove_keys *keys;
 
@@ -63,6 +71,12 @@ static __always_inline struct rove_key *rove_find_key(struct rove_keys *keys,
 		return NULL;
 	key = container_of(entry, struct rove_key, entry);
 	return READ_ONCE(key->value) ? key : NULL;
+}
+
+/* With a lock that keeps accesses out. */
+static inline void rove_set_tag(struct rove_key *key, u8 tag)
+{
+	WRITE_ONCE(key->value, key->entry.number << ROVE_TAG_BITS | tag);
 }
 
 /* How many bytes from `address` on the key opens for such an access. */

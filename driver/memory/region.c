@@ -32,11 +32,12 @@ static struct ib_mr *discard(struct rove_region *region, int err)
 		rove_close_pager(region->pager);
 	kvfree(region->pages);
 	ib_umem_release(region->umem);
-	kfree_rcu(region, rcu);
+	kvfree_rcu(region, rcu);
 	return ERR_PTR(err);
 }
 
-static struct ib_mr *publish(struct rove_keys *keys, struct rove_region *region)
+struct ib_mr *rove_publish_region(struct rove_keys *keys,
+				  struct rove_region *region)
 {
 	int err = rove_add_key(keys, &region->key);
 
@@ -56,7 +57,8 @@ static int pin(struct rove_region *region, struct ib_device *device, u64 start)
 	umem = ib_umem_get_va(device, start, region->key.length,
 			      region->key.access);
 	if (IS_ERR(umem))
-		return PTR_ERR(umem);
+		return rove_refuse(device, PTR_ERR(umem),
+				   "reg_mr: RLIMIT_MEMLOCK, or the pages");
 	region->umem = umem;
 
 	region->pages = kvmalloc_array(ib_umem_num_pages(umem), sizeof(void *),
@@ -76,10 +78,12 @@ static int page_on_demand(struct rove_region *region, u64 start)
 
 	if (is_implicit &&
 	    (start || key->iova || key->access & IB_ACCESS_HUGETLB))
-		return -EINVAL;
+		return rove_refuse(
+			key->pd->device, -EINVAL,
+			"reg_mr: an implicit region's address or flags");
 	if (!is_implicit &&
 	    (start + key->length < start || start + key->length > ULONG_MAX))
-		return -EINVAL;
+		return rove_refuse(key->pd->device, -EINVAL, "reg_mr: length");
 
 	pager = rove_open_pager(start, key->length);
 	if (IS_ERR(pager))
@@ -97,7 +101,8 @@ struct ib_mr *rove_user_region(struct rove_keys *keys, struct ib_pd *pd,
 	if (access & IB_ZERO_BASED)
 		iova = 0;
 	if (!length || iova + length - 1 < iova)
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(
+			rove_refuse(pd->device, -EINVAL, "reg_mr: length"));
 
 	region = alloc_region(pd, access, iova, length);
 	if (!region)
@@ -108,7 +113,7 @@ struct ib_mr *rove_user_region(struct rove_keys *keys, struct ib_pd *pd,
 		err = page_on_demand(region, start);
 	else
 		err = pin(region, pd->device, start);
-	return err ? discard(region, err) : publish(keys, region);
+	return err ? discard(region, err) : rove_publish_region(keys, region);
 }
 
 struct ib_mr *rove_kernel_region(struct rove_keys *keys, struct ib_pd *pd,
@@ -118,10 +123,11 @@ struct ib_mr *rove_kernel_region(struct rove_keys *keys, struct ib_pd *pd,
 
 	/* A peer could name any address of the kernel's, or none. */
 	if (access & (ROVE_REMOTE_ACCESS | IB_ACCESS_MW_BIND))
-		return ERR_PTR(-EOPNOTSUPP);
+		return ERR_PTR(rove_refuse(pd->device, -EOPNOTSUPP,
+					   "get_dma_mr: remote access"));
 
 	region = alloc_region(pd, access, 0, U64_MAX);
-	return region ? publish(keys, region) : ERR_PTR(-ENOMEM);
+	return region ? rove_publish_region(keys, region) : ERR_PTR(-ENOMEM);
 }
 
 int rove_dereg_mr(struct ib_mr *mr, struct ib_udata *udata)
@@ -129,7 +135,8 @@ int rove_dereg_mr(struct ib_mr *mr, struct ib_udata *udata)
 	struct rove_region *region = to_rove_region(mr);
 
 	if (atomic_cmpxchg(&region->windows, 0, -1))
-		return -EBUSY;
+		return rove_refuse(mr->device, -EBUSY,
+				   "dereg_mr: a window is bound");
 	rove_remove_key(&region->key);
 	rove_await_accesses();
 	discard(region, 0);

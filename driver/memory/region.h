@@ -4,7 +4,10 @@
 
 #include "key.h"
 
-/* With neither pages nor a pager, it is the kernel's: addresses are pointers. */
+/*
+ * With neither pages nor a pager, it is the kernel's: a fast region, or one
+ * whose addresses are pointers.
+ */
 struct rove_region {
 	struct rove_key key;
 	void **pages;
@@ -26,6 +29,9 @@ struct ib_mr *rove_user_region(struct rove_keys *keys, struct ib_pd *pd,
 			       u64 start, u64 length, u64 iova, int access);
 struct ib_mr *rove_kernel_region(struct rove_keys *keys, struct ib_pd *pd,
 				 int access);
+/* Gives a new region its key, or frees it. */
+struct ib_mr *rove_publish_region(struct rove_keys *keys,
+				  struct rove_region *region);
 /* When this returns, no access to the region is left. */
 int rove_dereg_mr(struct ib_mr *mr, struct ib_udata *udata);
 int rove_fill_stat_mr_entry(struct sk_buff *message, struct ib_mr *mr);

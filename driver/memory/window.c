@@ -16,7 +16,7 @@ int rove_alloc_window(struct rove_keys *keys, struct ib_mw *mw)
 		return -ENOMEM;
 	spin_lock_init(&window->lock);
 	window->type = mw->type;
-	window->key.is_window = true;
+	window->key.kind = ROVE_WINDOW;
 	window->key.pd = mw->pd;
 
 	err = rove_add_key(keys, &window->key);
@@ -51,98 +51,96 @@ int rove_dealloc_mw(struct ib_mw *mw)
 	return 0;
 }
 
-static struct rove_window *find_window(const struct rove_client *qp, u32 value)
-{
-	struct rove_key *key = rove_find_key(qp->keys, value);
-
-	return key && key->is_window && key->pd == qp->pd ?
-		       rove_window_of(key) :
-		       NULL;
-}
-
 /* Counts the window in, if the region allows the bind. */
-static struct rove_region *claim_region(const struct rove_client *qp,
-					const struct rove_bind_target *bind)
+static const char *claim_region(struct rove_key *key,
+				const struct rove_client *qp,
+				const struct rove_bind_target *bind)
 {
-	struct rove_key *key = rove_find_key(qp->keys, bind->mr_lkey);
 	u32 needed = IB_ACCESS_MW_BIND;
 
 	if (bind->access & ROVE_REMOTE_ACCESS & ROVE_WRITING_ACCESS)
 		needed |= IB_ACCESS_LOCAL_WRITE;
-	if (!key || key->is_window || key->value != bind->mr_lkey ||
-	    key->pd != qp->pd ||
-	    rove_key_room(key, needed, bind->address) < bind->length ||
-	    !atomic_inc_unless_negative(&rove_region_of(key)->windows))
-		return NULL;
-	return rove_region_of(key);
+	if (!key || key->kind != ROVE_REGION || key->value != bind->mr_lkey ||
+	    key->pd != qp->pd)
+		return "the PD has no such region to bind to";
+	if ((key->access & needed) != needed)
+		return "the region lacks the rights for the bind";
+	if (rove_key_room(key, 0, bind->address) < bind->length)
+		return "the bind is outside the region";
+	if (!atomic_inc_unless_negative(&rove_region_of(key)->windows))
+		return "the region is being deregistered";
+	return NULL;
 }
 
-static bool can_bind(const struct rove_window *window,
-		     const struct rove_bind_target *bind)
+static const char *check_window(const struct rove_window *window,
+				const struct rove_bind_target *bind)
 {
 	if (window->is_invalid)
-		return false;
+		return "the window is being deallocated";
 	if (window->type == IB_MW_TYPE_1)
-		return !(bind->access & IB_ZERO_BASED);
-	return !window->region && bind->length;
+		return bind->access & IB_ZERO_BASED ?
+			       "a window of type 1 cannot be zero-based" :
+			       NULL;
+	if (window->region)
+		return "the window is still bound";
+	return bind->length ? NULL : "a window of type 2 cannot be empty";
 }
 
-static bool rebind(struct rove_window *window, const struct rove_client *qp,
-		   const struct rove_bind_target *bind)
+static const char *rebind(struct rove_window *window,
+			  const struct rove_client *qp,
+			  const struct rove_bind_target *bind)
 {
-	struct rove_key *key = &window->key;
-	struct rove_region *region = NULL;
+	struct rove_key *key = &window->key, *below = NULL;
+	const char *check = check_window(window, bind);
 
-	if (!can_bind(window, bind))
-		return false;
-	if (bind->length) {
-		region = claim_region(qp, bind);
-		if (!region)
-			return false;
-		key->position = rove_key_position(&region->key, bind->address);
+	if (!check && bind->length) {
+		below = rove_find_key(qp->keys, bind->mr_lkey);
+		check = claim_region(below, qp, bind);
 	}
+	if (check)
+		return check;
 
 	unbind(window);
-	window->region = region;
+	if (below) {
+		window->region = rove_region_of(below);
+		key->position = rove_key_position(below, bind->address);
+	}
 	window->qp_serial = qp->serial;
 	key->access = bind->access & ROVE_REMOTE_ACCESS;
 	key->iova = bind->access & IB_ZERO_BASED ? 0 : bind->address;
 	key->length = bind->length;
-	WRITE_ONCE(key->value,
-		   key->entry.number << ROVE_TAG_BITS | (u8)bind->new_rkey);
-	return true;
+	rove_set_tag(key, bind->new_rkey);
+	return NULL;
 }
 
-/* Programs do not keep the low byte of `old_rkey` up to date. */
-bool rove_bind_window(const struct rove_client *qp,
-		      const struct rove_bind_target *bind)
+const char *rove_bind_window(struct rove_window *window,
+			     const struct rove_client *qp,
+			     const struct rove_bind_target *bind)
 {
-	struct rove_window *window = find_window(qp, bind->old_rkey);
-	bool done;
+	const char *check;
 
-	if (!window)
-		return false;
 	spin_lock(&window->lock);
-	done = rebind(window, qp, bind);
+	check = rebind(window, qp, bind);
 	spin_unlock(&window->lock);
-	return done;
+	return check;
 }
 
 /* Any QP of the PD may do it, since the one that bound it may have gone. */
-bool rove_invalidate_window(const struct rove_client *qp, u32 key,
-			    bool for_peer)
+const char *rove_invalidate_window(struct rove_window *window,
+				   const struct rove_client *qp, u32 key,
+				   bool for_peer)
 {
-	struct rove_window *window = find_window(qp, key);
-	bool allowed;
+	const char *check = NULL;
 
-	if (!window || window->type == IB_MW_TYPE_1)
-		return false;
+	if (window->type == IB_MW_TYPE_1)
+		return "a window of type 1 cannot be invalidated";
 	spin_lock(&window->lock);
-	allowed = window->key.value == key && !window->is_invalid &&
-		  (!for_peer || !window->region ||
-		   rove_window_serves(window, qp));
-	if (allowed)
+	if (window->key.value != key || window->is_invalid)
+		check = "the key's low byte is wrong";
+	else if (for_peer && window->region && !rove_window_serves(window, qp))
+		check = "the window was bound by another QP";
+	else
 		unbind(window);
 	spin_unlock(&window->lock);
-	return allowed;
+	return check;
 }

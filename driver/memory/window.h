@@ -36,11 +36,16 @@ struct rove_client {
 int rove_alloc_window(struct rove_keys *keys, struct ib_mw *mw);
 int rove_dealloc_mw(struct ib_mw *mw);
 
-/* These run under RCU, with softirqs off. A refusal changes nothing. */
-bool rove_bind_window(const struct rove_client *qp,
-		      const struct rove_bind_target *bind);
-bool rove_invalidate_window(const struct rove_client *qp, u32 key,
-			    bool for_peer);
+/*
+ * These run under RCU, with softirqs off, for a window of the QP's PD. They
+ * return NULL, or the check that has failed; a refusal changes nothing.
+ */
+const char *rove_bind_window(struct rove_window *window,
+			     const struct rove_client *qp,
+			     const struct rove_bind_target *bind);
+const char *rove_invalidate_window(struct rove_window *window,
+				   const struct rove_client *qp, u32 key,
+				   bool for_peer);
 
 static inline struct rove_window *rove_window_of(struct rove_key *key)
 {

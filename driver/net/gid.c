@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The addresses of all ports, by which a packet finds its device. */
 #include <linux/hashtable.h>
-#include <linux/if_vlan.h>
 #include <net/ipv6.h>
 
 #include "port.h"
@@ -9,14 +8,40 @@
 static DEFINE_HASHTABLE(gids, 8);
 static DEFINE_MUTEX(gids_mutex);
 
-/* The core also lists the addresses of a bridge or a macvlan above us. */
-static bool serves(const struct rove_port *port, struct net_device *netdev)
+bool rove_serves(const struct rove_port *port, struct net_device *netdev)
 {
 	if (!net_eq(dev_net(netdev), port->net))
 		return false;
 	return netdev == port->netdev ||
 	       (is_vlan_dev(netdev) &&
 		vlan_dev_real_dev(netdev) == port->netdev);
+}
+
+static void publish(struct rove_gid *gid)
+{
+	mutex_lock(&gids_mutex);
+	hash_add_rcu(gids, &gid->link, ipv6_addr_hash(&gid->address));
+	mutex_unlock(&gids_mutex);
+}
+
+static void withdraw(struct rove_gid *gid)
+{
+	mutex_lock(&gids_mutex);
+	hash_del_rcu(&gid->link);
+	mutex_unlock(&gids_mutex);
+}
+
+/*
+ * The core also offers the addresses of a VLAN's parent, and of a bridge or a
+ * macvlan above us. Programs and the connection manager would choose them, so
+ * they stay out of the table. But the core logs each refusal, and expects GID 0.
+ */
+static bool may_refuse(const struct ib_gid_attr *attr)
+{
+	static struct ratelimit_state refusals = RATELIMIT_STATE_INIT_FLAGS(
+		refusals, 600 * HZ, 100, RATELIMIT_MSG_ON_RELEASE);
+
+	return attr->index && __ratelimit(&refusals);
 }
 
 int rove_add_gid(struct rove_port *port, const struct ib_gid_attr *attr,
@@ -27,8 +52,8 @@ int rove_add_gid(struct rove_port *port, const struct ib_gid_attr *attr,
 	struct rove_gid *gid;
 
 	*added = NULL;
-	if (!serves(port, netdev))
-		return 0;
+	if (!rove_serves(port, netdev))
+		return may_refuse(attr) ? -EADDRNOTAVAIL : 0;
 
 	gid = kzalloc(sizeof(*gid), GFP_KERNEL);
 	if (!gid)
@@ -36,12 +61,8 @@ int rove_add_gid(struct rove_port *port, const struct ib_gid_attr *attr,
 	memcpy(&gid->address, &attr->gid, sizeof(gid->address));
 	gid->port = port;
 	gid->ifindex = netdev->ifindex;
-	gid->vlan = is_vlan_dev(netdev) ? vlan_dev_vlan_id(netdev) :
-					  ROVE_NO_VLAN;
-
-	mutex_lock(&gids_mutex);
-	hash_add_rcu(gids, &gid->link, ipv6_addr_hash(&gid->address));
-	mutex_unlock(&gids_mutex);
+	gid->vlan = rove_vlan_of(netdev);
+	publish(gid);
 	*added = gid;
 	return 0;
 }
@@ -50,10 +71,25 @@ void rove_remove_gid(struct rove_gid *gid)
 {
 	if (!gid)
 		return;
-	mutex_lock(&gids_mutex);
-	hash_del_rcu(&gid->link);
-	mutex_unlock(&gids_mutex);
+	withdraw(gid);
 	kfree_rcu(gid, rcu);
+}
+
+void rove_add_alias(struct rove_port *port)
+{
+	const u32 host = port->netdev->ifindex & IN_CLASSA_HOST;
+
+	port->alias = (struct rove_gid){ .port = port,
+					 .ifindex = LOOPBACK_IFINDEX,
+					 .vlan = ROVE_NO_VLAN };
+	ipv6_addr_set_v4mapped(htonl((INADDR_LOOPBACK & IN_CLASSA_NET) | host),
+			       &port->alias.address);
+	publish(&port->alias);
+}
+
+void rove_remove_alias(struct rove_port *port)
+{
+	withdraw(&port->alias);
 }
 
 struct rove_gid *rove_find_gid(const struct net *net,

@@ -2,12 +2,22 @@
 /* Takes a packet or a train, in the softirq, and checks all that needs no QP. */
 #include <net/ip.h>
 #include <net/ipv6.h>
+#include <rdma/ib_addr.h>
 
-#include "port.h"
+#include "group.h"
 
 #define SHORTEST (ROVE_BTH_SIZE + ROVE_ICRC_SIZE)
 /* A full payload, and more than the longest headers. */
 #define LONGEST (ROVE_MAX_MTU + 56)
+
+#define MULTICAST_QP ROVE_24_BITS
+
+/* Whom an IP packet is for: one of a port's addresses, or one of its groups. */
+struct recipient {
+	struct rove_port *port;
+	const struct rove_group *group;
+	u16 vlan;
+};
 
 static bool is_ipv4(const struct sk_buff *skb)
 {
@@ -30,23 +40,40 @@ static void describe_arrival(const struct sk_buff *skb,
 	arrival->qp = NULL;
 }
 
-/* Linux takes a packet for any of its addresses on any interface. We do not. */
-static const struct rove_gid *find_gid(struct net *net, struct sk_buff *skb,
-				       const struct rove_arrival *arrival)
+static noinline struct recipient
+find_unusual(struct net *net, struct sk_buff *skb, struct rove_arrival *arrival)
 {
-	const struct in6_addr *address = &arrival->destination;
+	struct in6_addr *address = &arrival->destination;
+	enum rove_counter cause = ROVE_DROP_FOREIGN_ADDRESS;
+	const struct rove_group *group;
 	const struct rove_gid *gid;
 
-	gid = rove_find_gid(net, address, NULL, arrival->ifindex);
-	if (likely(gid))
-		return gid;
+	if (rdma_is_multicast_addr(address)) {
+		group = rove_find_group(skb->dev, address);
+		if (group)
+			return (struct recipient){ group->port, group,
+						   rove_vlan_of(skb->dev) };
+		cause = ROVE_DROP_NO_GROUP;
+	}
 
+	/* Linux takes a packet for any of its addresses on any interface. */
 	gid = rove_find_gid(net, address, NULL, 0);
 	if (gid)
-		rove_count(gid->port, ROVE_DROP_FOREIGN_INTERFACE);
+		rove_drop(gid->port, ROVE_DROP_FOREIGN_INTERFACE, 0,
+			  &arrival->source);
 	else
-		rove_count_on_netdev(skb->dev, ROVE_DROP_FOREIGN_ADDRESS);
-	return NULL;
+		rove_drop_on_netdev(skb->dev, cause, &arrival->source);
+	return (struct recipient){};
+}
+
+static struct recipient find_recipient(struct net *net, struct sk_buff *skb,
+				       struct rove_arrival *arrival)
+{
+	const struct rove_gid *gid = rove_find_gid(net, &arrival->destination,
+						   NULL, arrival->ifindex);
+
+	return likely(gid) ? (struct recipient){ gid->port, NULL, gid->vlan } :
+			     find_unusual(net, skb, arrival);
 }
 
 /* Returns the bytes after the UDP header, or NULL if there is no memory. */
@@ -72,7 +99,25 @@ static enum rove_counter decode(const struct rove_envelope *envelope,
 	return rove_parse(bytes, size - ROVE_ICRC_SIZE, packet);
 }
 
-static void take_packet(const struct rove_gid *gid,
+static noinline void deliver_to_all(const struct rove_group *group,
+				    struct rove_arrival *arrival,
+				    struct rove_packet *packet)
+{
+	const struct rove_member *member;
+
+	if (packet->qp_number != MULTICAST_QP) {
+		rove_drop(group->port, ROVE_DROP_NO_GROUP, packet->qp_number,
+			  &arrival->source);
+		return;
+	}
+	list_for_each_entry_rcu(member, &group->members, link)
+	{
+		packet->qp_number = member->qp_number;
+		rove_deliver(group->port, arrival, packet);
+	}
+}
+
+static void take_packet(const struct recipient *to,
 			struct rove_arrival *arrival,
 			const struct rove_envelope *envelope, const u8 *bytes,
 			u32 size)
@@ -82,20 +127,25 @@ static void take_packet(const struct rove_gid *gid,
 	struct rove_origin origin;
 	enum rove_counter kind = decode(envelope, bytes, size, &packet);
 
-	rove_count(gid->port, kind);
-	if (kind != ROVE_RECEIVED_PACKETS)
+	if (kind != ROVE_RECEIVED_PACKETS) {
+		rove_drop(to->port, kind, 0, &arrival->source);
 		return;
+	}
+	rove_count(to->port, kind);
 
 	if (packet.service == ROVE_UD) {
 		/* An IPv4 header takes the second half of the GRH. */
 		origin = (struct rove_origin){
-			.vlan = gid->vlan, .is_ipv4 = ip_size == ROVE_IPV4_SIZE
+			.vlan = to->vlan, .is_ipv4 = ip_size == ROVE_IPV4_SIZE
 		};
 		memcpy(origin.grh + ROVE_GRH_SIZE - ip_size, envelope->ip,
 		       ip_size);
 		packet.origin = &origin;
 	}
-	rove_deliver(gid->port, arrival, &packet);
+	if (unlikely(to->group))
+		deliver_to_all(to->group, arrival, &packet);
+	else
+		rove_deliver(to->port, arrival, &packet);
 }
 
 static enum rove_counter open_skb(struct sk_buff *skb, const u8 **bytes,
@@ -113,7 +163,7 @@ static enum rove_counter open_skb(struct sk_buff *skb, const u8 **bytes,
 	return *bytes ? ROVE_RECEIVED_PACKETS : ROVE_DROP_NO_MEMORY;
 }
 
-static void take_packets(struct sk_buff *skb, const struct rove_gid *gid,
+static void take_packets(struct sk_buff *skb, const struct recipient *to,
 			 struct rove_arrival *arrival)
 {
 	u32 left = skb->len - ROVE_UDP_SIZE, size = left;
@@ -122,17 +172,17 @@ static void take_packets(struct sk_buff *skb, const struct rove_gid *gid,
 	const enum rove_counter kind = open_skb(skb, &bytes, &envelope);
 
 	if (kind != ROVE_RECEIVED_PACKETS) {
-		rove_count(gid->port, kind);
+		rove_drop(to->port, kind, 0, &arrival->source);
 		return;
 	}
 	if (skb_is_gso(skb)) {
-		rove_count(gid->port, ROVE_RECEIVED_TRAINS);
+		rove_count(to->port, ROVE_RECEIVED_TRAINS);
 		size = skb_shinfo(skb)->gso_size;
 	}
 
 	do {
 		size = min(size, left);
-		take_packet(gid, arrival, &envelope, bytes, size);
+		take_packet(to, arrival, &envelope, bytes, size);
 		bytes += size;
 		left -= size;
 		envelope.number++;
@@ -143,12 +193,12 @@ static void take_packets(struct sk_buff *skb, const struct rove_gid *gid,
 void rove_take_skb(struct net *net, struct sk_buff *skb)
 {
 	struct rove_arrival arrival;
-	const struct rove_gid *gid;
+	struct recipient to;
 
 	describe_arrival(skb, &arrival);
-	gid = find_gid(net, skb, &arrival);
-	if (gid)
-		take_packets(skb, gid, &arrival);
+	to = find_recipient(net, skb, &arrival);
+	if (to.port)
+		take_packets(skb, &to, &arrival);
 }
 
 int rove_receive_skb(struct sock *sk, struct sk_buff *skb)

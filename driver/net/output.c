@@ -192,10 +192,14 @@ bool rove_send_train(struct rove_port *port, const struct rove_route *route,
 	if (result == NET_XMIT_DROP)
 		return false;
 	/* A firewall, say. That is a loss like any other. */
-	rove_count_many(port,
-			result < 0 ? ROVE_UNSENT_REFUSED : ROVE_SENT_PACKETS,
-			count);
-	if (count > 1 && result >= 0)
+	if (unlikely(result < 0)) {
+		rove_count_many(port, ROVE_UNSENT_REFUSED, count - 1);
+		rove_drop(port, ROVE_UNSENT_REFUSED, 0,
+			  &route->path.destination);
+		return true;
+	}
+	rove_count_many(port, ROVE_SENT_PACKETS, count);
+	if (count > 1)
 		rove_count(port, ROVE_SENT_TRAINS);
 	return true;
 }

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* From an address vector to a path, and from a path to a route. */
+#include <net/addrconf.h>
 #include <net/ip6_route.h>
 #include <net/route.h>
 #include <rdma/ib_cache.h>
 
+#include "kernel-abi/commands.h"
 #include "port.h"
 
 #define DEFAULT_HOP_LIMIT 64
@@ -28,6 +30,15 @@ static int bind_source(struct rove_port *port, const struct ib_gid_attr *attr,
 	return 0;
 }
 
+/* The core makes GID 0 from the MAC, whether or not that is an address here. */
+static bool has_address(const struct rove_port *port,
+			const struct in6_addr *address)
+{
+	return ipv6_mod_enabled() &&
+	       ipv6_chk_addr_and_flags(port->net, address, port->netdev, false,
+				       true, 0);
+}
+
 int rove_init_path(struct rove_port *port, const struct rdma_ah_attr *attr,
 		   u32 number, u32 peer_number, struct rove_path *path)
 {
@@ -46,6 +57,8 @@ int rove_init_path(struct rove_port *port, const struct rdma_ah_attr *attr,
 		rdma_get_udp_sport(path->flow_label, number, peer_number);
 	memcpy(&path->source, &grh->sgid_attr->gid, sizeof(path->source));
 	memcpy(&path->destination, &grh->dgid, sizeof(path->destination));
+	if (!memcmp(&grh->dgid, ROVE_GID_OF_SELF, sizeof(grh->dgid)))
+		path->destination = path->source;
 	path->is_ipv4 = ipv6_addr_v4mapped(&path->source);
 	if (path->is_ipv4 != ipv6_addr_v4mapped(&path->destination))
 		return -EINVAL;
@@ -55,7 +68,24 @@ int rove_init_path(struct rove_port *port, const struct rdma_ah_attr *attr,
 	path->stays_on_host =
 		rove_is_on_a_veth(&path->destination, attr->roce.dmac);
 	rcu_read_unlock();
-	return err;
+
+	if (grh->sgid_attr->index ||
+	    !ipv6_addr_equal(&path->source, &path->destination) ||
+	    (!err && has_address(port, &path->source)))
+		return err;
+	path->is_local = true;
+	path->lacks_address = true;
+	path->vlan = ROVE_NO_VLAN;
+	return 0;
+}
+
+void rove_use_alias(const struct rove_port *port, struct rove_path *path)
+{
+	if (!path->lacks_address)
+		return;
+	path->source = path->destination = port->alias.address;
+	path->is_ipv4 = true;
+	path->ifindex = path->lacks_address = 0;
 }
 
 static struct dst_entry *route_ipv4(struct net *net, struct rove_route *route)
@@ -115,4 +145,33 @@ void rove_drop_route(struct rove_route *route)
 {
 	dst_release(route->dst);
 	route->dst = NULL;
+}
+
+bool rove_is_stranger(struct rove_port *port,
+		      const struct rove_arrival *arrival)
+{
+	const struct rove_path back = {
+		.source = arrival->destination,
+		.destination = arrival->source,
+		.ifindex = arrival->ifindex ?: port->netdev->ifindex,
+		.is_ipv4 = ipv6_addr_v4mapped(&arrival->source),
+	};
+	struct neighbour *next_hop = NULL;
+	struct rove_route route = {};
+	bool is_known = false;
+
+	if (!rove_update_route(port, &route, &back))
+		return true;
+	if (route.dst->dev->flags & IFF_LOOPBACK)
+		is_known = true;
+	else
+		next_hop = dst_neigh_lookup(
+			route.dst,
+			&back.destination.s6_addr32[back.is_ipv4 ? 3 : 0]);
+	if (next_hop) {
+		is_known = !neigh_event_send(next_hop, NULL);
+		neigh_release(next_hop);
+	}
+	rove_drop_route(&route);
+	return !is_known;
 }

@@ -3,21 +3,15 @@
 #ifndef ROVE_PORT_H
 #define ROVE_PORT_H
 
+#include <linux/if_vlan.h>
 #include <linux/netdevice.h>
 #include <net/ipv6.h>
 #include <rdma/ib_verbs.h>
 
+#include "../diagnosis.h"
 #include "../transport/icrc.h"
 
 #define ROVE_NO_VLAN 0xffff
-
-struct rove_port {
-	struct net_device *netdev;
-	/* The namespace that `netdev` had. The port goes if it leaves. */
-	struct net *net;
-	u64 __percpu *counters;
-	bool makes_trains;
-};
 
 /* One of a port's addresses. As in a GID, IPv4 ones are mapped into IPv6. */
 struct rove_gid {
@@ -27,6 +21,20 @@ struct rove_gid {
 	int ifindex;
 	u16 vlan;
 	struct rcu_head rcu;
+};
+
+struct rove_port {
+	struct net_device *netdev;
+	/* The namespace that `netdev` had. The port goes if it leaves. */
+	struct net *net;
+	/* Its device's. */
+	const char *name;
+	u64 __percpu *counters;
+	/* One of `lo`'s, by which GID 0 reaches itself if it is no address. */
+	struct rove_gid alias;
+	/* Under the mutex of group.c. */
+	u32 groups;
+	bool makes_trains;
 };
 
 /* The way to a peer. It has no padding, so that paths compare as bytes. */
@@ -43,7 +51,9 @@ struct rove_path {
 	/* The destination is an address of the same port. */
 	bool is_local;
 	/* It is an address of a port on one of this host's veths, anywhere. */
-	u32 stays_on_host;
+	u16 stays_on_host;
+	/* It is from GID 0 to itself, and IP could not route that. */
+	u16 lacks_address;
 };
 
 /* The route that a sender last used. Zeroed, it holds none. */
@@ -85,6 +95,11 @@ static inline bool rove_is_from_peer(const struct rove_path *path,
 	       (!ifindex || ifindex == path->ifindex);
 }
 
+static inline u16 rove_vlan_of(const struct net_device *netdev)
+{
+	return is_vlan_dev(netdev) ? vlan_dev_vlan_id(netdev) : ROVE_NO_VLAN;
+}
+
 /* A veth, or the like: what it is given stays in this kernel. */
 static inline bool rove_is_paired(const struct net_device *netdev)
 {
@@ -102,10 +117,15 @@ void rove_exit_sockets(void);
 int rove_listen(struct net *net);
 void rove_stop_listening(struct net *net);
 
-/* gid.c. `*gid` stays NULL for an address that the port does not serve. */
+/* gid.c. Under RCU, or with a reference to the interface. */
+bool rove_serves(const struct rove_port *port, struct net_device *netdev);
+/* An address that the port does not serve is refused, or leaves `*gid` NULL. */
 int rove_add_gid(struct rove_port *port, const struct ib_gid_attr *attr,
 		 struct rove_gid **gid);
 void rove_remove_gid(struct rove_gid *gid);
+void rove_add_alias(struct rove_port *port);
+/* A grace period must follow. */
+void rove_remove_alias(struct rove_port *port);
 /* Under RCU. A NULL port or a zero interface matches any. */
 struct rove_gid *rove_find_gid(const struct net *net,
 			       const struct in6_addr *address,
@@ -116,10 +136,15 @@ bool rove_is_on_a_veth(const struct in6_addr *address, const u8 *mac);
 /* path.c. The two numbers only spread flows over UDP source ports. */
 int rove_init_path(struct rove_port *port, const struct rdma_ah_attr *attr,
 		   u32 number, u32 peer_number, struct rove_path *path);
+/* For a connected QP, whose peer never sees the addresses. */
+void rove_use_alias(const struct rove_port *port, struct rove_path *path);
 /* Returns whether there is a route. */
 bool rove_update_route(struct rove_port *port, struct rove_route *route,
 		       const struct rove_path *path);
 void rove_drop_route(struct rove_route *route);
+/* Whether an answer would have to wait for a MAC. If so, this asks for it. */
+bool rove_is_stranger(struct rove_port *port,
+		      const struct rove_arrival *arrival);
 
 /*
  * output.c. A train is one IP packet that holds several of RoCE's, each from
@@ -189,6 +214,7 @@ void rove_ignore_trains(struct net *net);
 bool rove_deliver(struct rove_port *port, struct rove_arrival *arrival,
 		  const struct rove_packet *packet);
 void rove_end_arrival(struct rove_arrival *arrival);
-void rove_count_on_netdev(struct net_device *netdev, enum rove_counter counter);
+void rove_drop_on_netdev(struct net_device *netdev, enum rove_counter cause,
+			 const struct in6_addr *peer);
 
 #endif

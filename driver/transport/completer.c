@@ -34,6 +34,8 @@ void rove_finish_oldest(struct rove_transport *qp)
 		else
 			requester->phase = ROVE_HALTED;
 	}
+	if (unlikely(requester->sending == requester->ring.index))
+		requester->sending++;
 	complete_oldest(qp, status);
 }
 

@@ -29,9 +29,11 @@
 	X(DROP_BAD_PKEY, drop_bad_pkey)                   \
 	X(DROP_BAD_QKEY, drop_bad_qkey)                   \
 	X(DROP_BAD_MAD, drop_bad_mad)                     \
+	X(DROP_CM_FLOOD, drop_cm_flood)                   \
 	X(DROP_FOREIGN_ADDRESS, drop_foreign_address)     \
 	X(DROP_FOREIGN_INTERFACE, drop_foreign_interface) \
 	X(DROP_FOREIGN_SOURCE, drop_foreign_source)       \
+	X(DROP_NO_GROUP, drop_no_group)                   \
 	X(DROP_UNKNOWN_QP, drop_unknown_qp)               \
 	X(DROP_WRONG_SERVICE, drop_wrong_service)         \
 	X(DROP_QP_STATE, drop_qp_state)                   \
@@ -50,5 +52,8 @@
 enum rove_counter {
 	ROVE_COUNTERS(ROVE_COUNTER_ID) ROVE_COUNTER_COUNT,
 };
+
+/* It and all that follow count packets that were not delivered. */
+#define ROVE_FIRST_DROP ROVE_DROP_BAD_IP_HEADER
 
 #endif

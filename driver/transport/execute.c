@@ -16,6 +16,12 @@ static enum rove_verdict verdict_on(enum rove_result result)
 	}
 }
 
+static enum rove_verdict invalid(struct rove_transport *qp, const char *check)
+{
+	rove_host_blame(qp, check);
+	return ROVE_INVALID;
+}
+
 static bool is_forbidden(struct rove_transport *qp, enum rove_use use,
 			 const struct ib_uverbs_sge *range)
 {
@@ -34,12 +40,13 @@ static enum rove_verdict receive_at(struct rove_transport *qp, u32 offset,
 	enum rove_result result;
 
 	if (receive->is_malformed) {
+		rove_host_blame(qp, "the receive is malformed");
 		rove_fail_receive(qp, ROVE_LOC_QP_OP_ERR);
 		return ROVE_BAD_RECEIVE;
 	}
 	if ((u64)offset + length > receive->length) {
 		rove_fail_receive(qp, ROVE_LOC_LEN_ERR);
-		return ROVE_INVALID;
+		return invalid(qp, "the receive is too short");
 	}
 	result = rove_host_copy(&target, source, length);
 	if (result == ROVE_TARGET_DENIED) {
@@ -96,7 +103,7 @@ static enum rove_verdict take_write(struct rove_transport *qp,
 	if (range->length > ROVE_MAX_MESSAGE ||
 	    (is_last ? packet->length != range->length - offset :
 		       packet->length >= range->length - offset))
-		return ROVE_INVALID;
+		return invalid(qp, "a WRITE's data does not fit its length");
 
 	/* No byte moves unless all of them may. */
 	if (packet->traits & ROVE_FIRST && !is_last &&
@@ -131,7 +138,7 @@ static enum rove_verdict take_data(struct rove_transport *qp,
 	enum rove_verdict verdict;
 
 	if (!has_right_length(qp, packet))
-		return ROVE_INVALID;
+		return invalid(qp, "a packet does not fit path_mtu");
 	if (traits & ROVE_FIRST)
 		offset = qp->service == ROVE_UD ? ROVE_GRH_SIZE : 0;
 
@@ -169,7 +176,7 @@ static enum rove_verdict admit_read(struct rove_transport *qp,
 	enum rove_result result;
 
 	if (range->length > ROVE_MAX_MESSAGE)
-		return ROVE_INVALID;
+		return invalid(qp, "a READ is too long");
 	if (range->length > ahead &&
 	    is_forbidden(qp, ROVE_USE_REMOTE_READ, range))
 		return ROVE_FORBIDDEN;
@@ -190,12 +197,12 @@ static enum rove_verdict take_fetch(struct rove_transport *qp,
 	u64 original = 0;
 
 	if (!rove_can_answer(&qp->responder))
-		return ROVE_INVALID;
+		return invalid(qp, "the peer exceeds max_dest_rd_atomic");
 
 	if (packet->traits & ROVE_READ)
 		verdict = admit_read(qp, range);
 	else if (range->addr % ROVE_ATOMIC_SIZE)
-		verdict = ROVE_INVALID;
+		verdict = invalid(qp, "an atomic is not aligned");
 	else
 		verdict = verdict_on(
 			rove_host_atomic(&target, packet, &original));
@@ -214,10 +221,11 @@ enum rove_verdict rove_execute(struct rove_transport *qp,
 	const u32 traits = packet->traits;
 
 	if (!(traits & (responder->allowed | ROVE_SEND)))
-		return ROVE_INVALID;
+		return invalid(
+			qp, "qp_access_flags or max_dest_rd_atomic forbids it");
 	if (traits & ROVE_FIRST ? responder->message :
 				  !(traits & responder->message))
-		return ROVE_INVALID;
+		return invalid(qp, "an opcode is out of sequence");
 	if (traits & ROVE_FETCH)
 		return take_fetch(qp, packet);
 	return take_data(qp, packet);

@@ -11,6 +11,9 @@
 /* The most bytes that are checked, or faulted in, before they are needed. */
 #define ROVE_LOOKAHEAD (2U << 20)
 
+/* For the name of a check, with its end. */
+#define ROVE_CHECK_SIZE 56
+
 enum rove_side {
 	ROVE_REQUESTER,
 	ROVE_RESPONDER,
@@ -105,6 +108,8 @@ bool rove_host_complete(struct rove_transport *qp, enum rove_side side,
 u32 rove_host_unpolled(struct rove_transport *qp);
 void rove_host_event(struct rove_transport *qp, enum rove_event event);
 void rove_host_count(struct rove_transport *qp, enum rove_counter counter);
+/* Names the check that has failed. The host names those of keys itself. */
+void rove_host_blame(struct rove_transport *qp, const char *check);
 
 /* Of two times, where zero stands for none. */
 static inline u64 rove_earlier(u64 time, u64 other)

@@ -79,6 +79,7 @@ bool rove_finish_receive(struct rove_transport *qp,
 	if (qp->service == ROVE_UD) {
 		wc->wc_flags |= ROVE_WC_WITH_GRH;
 		wc->src_qp = last->source_qp;
+		wc->sl = last->origin->is_ipv4 ? ROVE_SL_IPV4 : ROVE_SL_IPV6;
 		completion.origin = last->origin;
 	}
 	return release(qp, &completion);

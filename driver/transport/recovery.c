@@ -46,15 +46,19 @@ void rove_rewind(struct rove_transport *qp)
 		requester->deadline = 0;
 }
 
-static void give_up(struct rove_requester *requester, enum rove_status status)
+static void give_up(struct rove_transport *qp, enum rove_status status,
+		    const char *check)
 {
-	rove_request_at(requester, requester->ring.index)->status = status;
+	const struct rove_requester *requester = &qp->requester;
+
+	rove_fault(qp, rove_request_at(requester, requester->ring.index),
+		   status, check);
 }
 
-static void spend_retry(struct rove_requester *requester)
+static void spend_retry(struct rove_transport *qp)
 {
-	if (requester->retries++ >= requester->max_retries)
-		give_up(requester, ROVE_RETRY_EXC_ERR);
+	if (qp->requester.retries++ >= qp->requester.max_retries)
+		give_up(qp, ROVE_RETRY_EXC_ERR, "no answer within retry_cnt");
 }
 
 static void accept_loss(struct rove_transport *qp)
@@ -64,7 +68,7 @@ static void accept_loss(struct rove_transport *qp)
 	rove_host_count(qp, ROVE_LOSSES_REPORTED);
 	rove_pace_loss(&requester->pace, requester->unacked, requester->unsent);
 	requester->suspect_psn = requester->unacked;
-	spend_retry(requester);
+	spend_retry(qp);
 	rove_repair_gap(requester);
 }
 
@@ -94,7 +98,8 @@ void rove_await_receiver(struct rove_transport *qp, u8 rnr_timer)
 	rove_host_count(qp, ROVE_RNR_NAKS_RECEIVED);
 	if (requester->max_rnr_retries != ROVE_RETRY_FOR_EVER &&
 	    requester->rnr_retries++ >= requester->max_rnr_retries)
-		give_up(requester, ROVE_RNR_RETRY_EXC_ERR);
+		give_up(qp, ROVE_RNR_RETRY_EXC_ERR,
+			"the peer was not ready within rnr_retry");
 
 	/* The peer is alive, or losses would add up over a long wait. */
 	requester->retries = 0;
@@ -125,7 +130,7 @@ static void expire(struct rove_transport *qp)
 	if (!requester->awaits_receiver && !requester->awaits_memory) {
 		rove_host_count(qp, ROVE_ACK_TIMEOUTS);
 		rove_pace_timeout(&requester->pace);
-		spend_retry(requester);
+		spend_retry(qp);
 	}
 	requester->awaits_receiver = false;
 	rove_rewind(qp);

@@ -63,7 +63,15 @@ static void load_target(const struct rove_transport *qp,
 	}
 }
 
-static enum rove_status load_data(const struct rove_transport *qp,
+static enum rove_status refuse(struct rove_transport *qp,
+			       enum rove_status status, const char *check)
+{
+	if (!rove_has_failed(qp))
+		rove_host_blame(qp, check);
+	return status;
+}
+
+static enum rove_status load_data(struct rove_transport *qp,
 				  const struct rove_send_wqe *wqe,
 				  struct rove_request *request)
 {
@@ -74,33 +82,38 @@ static enum rove_status load_data(const struct rove_transport *qp,
 
 	if (!(request->flags & ROVE_SEND_INLINE)) {
 		if (num_sge > qp->requester.max_sge)
-			return ROVE_LOC_QP_OP_ERR;
+			return refuse(qp, ROVE_LOC_QP_OP_ERR,
+				      "a request exceeds max_send_sge");
 		request->num_sge = num_sge;
 	} else if (request->traits & ROVE_FETCH) {
-		return ROVE_LOC_QP_OP_ERR;
+		return refuse(qp, ROVE_LOC_QP_OP_ERR,
+			      "a READ or an atomic is inline");
 	} else if (length > qp->requester.max_inline) {
-		return ROVE_LOC_LEN_ERR;
+		return refuse(qp, ROVE_LOC_LEN_ERR,
+			      "a request exceeds max_inline_data");
 	}
 
 	if (length > longest)
-		return ROVE_LOC_LEN_ERR;
+		return refuse(qp, ROVE_LOC_LEN_ERR, "a message is too long");
 	if (request->traits & ROVE_ATOMIC) {
 		if (length < ROVE_ATOMIC_SIZE)
-			return ROVE_LOC_LEN_ERR;
+			return refuse(qp, ROVE_LOC_LEN_ERR,
+				      "an atomic's buffer is too short");
 		length = ROVE_ATOMIC_SIZE;
 	}
 	request->length = length;
 	return ROVE_SUCCESS;
 }
 
-static enum rove_status load(const struct rove_transport *qp,
+static enum rove_status load(struct rove_transport *qp,
 			     const struct rove_send_wqe *wqe,
 			     struct rove_request *request)
 {
 	const u32 opcode = READ_ONCE(wqe->opcode);
 
 	if (!rove_can_request(qp->service, opcode))
-		return ROVE_LOC_QP_OP_ERR;
+		return refuse(qp, ROVE_LOC_QP_OP_ERR,
+			      "the QP lacks that opcode");
 
 	request->traits = operations[opcode].traits;
 	request->wc_opcode = operations[opcode].wc_opcode;
@@ -146,16 +159,31 @@ static bool bind(struct rove_transport *qp, u32 index)
 	return rove_host_bind(qp, &target);
 }
 
+static bool change_key(struct rove_transport *qp, u32 index)
+{
+	const struct rove_request *request =
+		rove_request_at(&qp->requester, index);
+
+	if (request->traits & ROVE_BIND)
+		return bind(qp, index);
+	return rove_host_invalidate(qp, ROVE_REQUESTER,
+				    request->invalidate_key);
+}
+
+/* Once done it has no traits, and is passed over if the queue is sent again. */
 void rove_run_locally(struct rove_transport *qp)
 {
-	const u32 index = qp->requester.sending++;
-	struct rove_request *request = rove_request_at(&qp->requester, index);
-	const bool done = request->traits & ROVE_BIND ?
-				  bind(qp, index) :
-				  rove_host_invalidate(qp, ROVE_REQUESTER,
-						       request->invalidate_key);
+	struct rove_requester *requester = &qp->requester;
+	const u32 index = requester->sending;
+	struct rove_request *request = rove_request_at(requester, index);
 
-	request->status = done ? ROVE_SUCCESS : ROVE_MW_BIND_ERR;
+	if (request->traits && !change_key(qp, index))
+		request->status = ROVE_MW_BIND_ERR;
+	request->traits = 0;
+
 	/* Not rove_retire(), which would flush it if the QP has just failed. */
-	rove_finish_oldest(qp);
+	if (index == requester->ring.index)
+		rove_finish_oldest(qp);
+	else if (!request->status)
+		requester->sending++;
 }

@@ -16,8 +16,9 @@ static bool must_wait(const struct rove_requester *requester,
 	const u32 under_way = requester->next - requester->unacked;
 
 	/* So that one which is flushed has had no effect. */
-	if (request->traits & ROVE_LOCAL)
-		return requester->sending != requester->ring.index;
+	if (!request->packets)
+		return requester->sending != requester->ring.index &&
+		       !(request->flags & ROVE_SEND_UNORDERED);
 	if (!under_way)
 		return false;
 	if (request->flags & ROVE_SEND_FENCE && requester->fetches &&
@@ -129,18 +130,17 @@ static enum rove_result send_on_wire(struct rove_transport *qp,
 	return result;
 }
 
-static enum rove_status status_after(enum rove_result result)
+static void take_failure(struct rove_transport *qp,
+			 struct rove_request *request, enum rove_result result)
 {
-	switch (result) {
-	case ROVE_SOURCE_DENIED:
-		return ROVE_LOC_PROT_ERR;
-	case ROVE_BAD_ADDRESS:
-		return ROVE_LOC_QP_OP_ERR;
-	case ROVE_TOO_LONG:
-		return ROVE_LOC_LEN_ERR;
-	default:
-		return ROVE_SUCCESS;
-	}
+	if (result == ROVE_SOURCE_DENIED)
+		request->status = ROVE_LOC_PROT_ERR;
+	else if (result == ROVE_BAD_ADDRESS)
+		rove_fault(qp, request, ROVE_LOC_QP_OP_ERR,
+			   "the address handle is not of this PD");
+	else if (result == ROVE_TOO_LONG)
+		rove_fault(qp, request, ROVE_LOC_LEN_ERR,
+			   "a datagram exceeds the port's MTU");
 }
 
 /* Returns true if it has spent its budget. */
@@ -159,7 +159,7 @@ static bool send_burst(struct rove_transport *qp)
 	while ((request = request_to_send(qp))) {
 		if (spent >= ROVE_BURST)
 			return true;
-		if (unlikely(request->traits & ROVE_LOCAL)) {
+		if (unlikely(!request->packets)) {
 			rove_run_locally(qp);
 			spent++;
 			continue;
@@ -168,7 +168,7 @@ static bool send_burst(struct rove_transport *qp)
 			result = send_on_wire(qp, &packet);
 		requester->awaits_memory = result == ROVE_SOURCE_MISSED;
 		if (unlikely(result != ROVE_DONE)) {
-			request->status = status_after(result);
+			take_failure(qp, request, result);
 			break;
 		}
 		spent += packet.span;

@@ -27,9 +27,18 @@ static inline void rove_pass(struct rove_requester *requester, u32 span)
 		requester->sending++;
 }
 
+/* The queue stops at the request, which completes so in its turn. */
+static inline void rove_fault(struct rove_transport *qp,
+			      struct rove_request *request,
+			      enum rove_status status, const char *check)
+{
+	request->status = status;
+	rove_host_blame(qp, check);
+}
+
 /* request.c */
 void rove_load_request(struct rove_transport *qp);
-/* For a ROVE_LOCAL request that is the oldest. */
+/* For a request without packets, whose turn it is to be sent. */
 void rove_run_locally(struct rove_transport *qp);
 
 static inline struct rove_buffer rove_request_data(struct rove_transport *qp,

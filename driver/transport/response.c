@@ -32,18 +32,23 @@ static bool acknowledge(struct rove_transport *qp, u32 psn)
 	return false;
 }
 
-static enum rove_status status_of_nak(u8 syndrome)
+static void take_refusal(struct rove_transport *qp, u32 psn, u8 syndrome)
 {
-	switch (syndrome) {
-	case ROVE_SYNDROME_INVALID:
-		return ROVE_REM_INV_REQ_ERR;
-	case ROVE_SYNDROME_ACCESS:
-		return ROVE_REM_ACCESS_ERR;
-	case ROVE_SYNDROME_OPERATION:
-		return ROVE_REM_OP_ERR;
-	default:
-		return ROVE_BAD_RESP_ERR;
-	}
+	struct rove_request *request = rove_request_at(
+		&qp->requester, rove_find_request(&qp->requester, psn));
+
+	if (syndrome == ROVE_SYNDROME_INVALID)
+		rove_fault(qp, request, ROVE_REM_INV_REQ_ERR,
+			   "the peer found the request invalid");
+	else if (syndrome == ROVE_SYNDROME_ACCESS)
+		rove_fault(qp, request, ROVE_REM_ACCESS_ERR,
+			   "the peer denied the access");
+	else if (syndrome == ROVE_SYNDROME_OPERATION)
+		rove_fault(qp, request, ROVE_REM_OP_ERR,
+			   "the peer's receive failed");
+	else
+		rove_fault(qp, request, ROVE_BAD_RESP_ERR,
+			   "a NAK has an unknown code");
 }
 
 static void take_nak(struct rove_transport *qp, u32 psn, u8 syndrome)
@@ -56,8 +61,7 @@ static void take_nak(struct rove_transport *qp, u32 psn, u8 syndrome)
 	if (rove_has_failed(qp))
 		return;
 	if (!not_ready && syndrome != ROVE_SYNDROME_SEQUENCE) {
-		rove_request_at(requester, rove_find_request(requester, psn))
-			->status = status_of_nak(syndrome);
+		take_refusal(qp, psn, syndrome);
 		return;
 	}
 	if (!in_turn) {
@@ -107,7 +111,8 @@ static enum rove_result take_data(struct rove_transport *qp,
 	enum rove_result result;
 
 	if (!answers(qp, packet, request, done)) {
-		request->status = ROVE_BAD_RESP_ERR;
+		rove_fault(qp, request, ROVE_BAD_RESP_ERR,
+			   "an answer does not fit the request or path_mtu");
 		return ROVE_DONE;
 	}
 

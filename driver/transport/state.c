@@ -73,6 +73,7 @@ void rove_end_delivery(struct rove_transport *qp, enum rove_side side)
 void rove_lose_completion(struct rove_transport *qp)
 {
 	if (!rove_has_failed(qp)) {
+		rove_host_blame(qp, "the CQ has overflowed");
 		rove_fail(qp);
 		rove_host_event(qp, ROVE_EVENT_FATAL);
 	}

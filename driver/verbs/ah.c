@@ -6,18 +6,20 @@
 #include "queue.h"
 
 static int publish(struct rove_device *device, struct rove_address *address,
-		   u32 *index)
+		   bool for_kernel, u32 *index)
 {
+	const u32 first = 1 + for_kernel * ROVE_MAX_AH;
 	unsigned long flags;
 	int err;
 
 	/* In turn, so that a stale request does not find a newer handle. */
 	xa_lock_irqsave(&device->addresses, flags);
 	err = __xa_alloc_cyclic(&device->addresses, index, address,
-				XA_LIMIT(1, ROVE_MAX_AH), &device->next_address,
+				XA_LIMIT(first, first + ROVE_MAX_AH - 1),
+				&device->next_address[for_kernel],
 				GFP_ATOMIC | __GFP_NOWARN);
 	xa_unlock_irqrestore(&device->addresses, flags);
-	return err < 0 ? -ENOMEM : 0;
+	return err < 0 ? rove_refuse(&device->ib, -ENOMEM, "max_ah") : 0;
 }
 
 static int destroy_ah(struct ib_ah *ib, u32 destroy_flags)
@@ -51,8 +53,12 @@ static int create_ah(struct ib_ah *ib, struct rdma_ah_init_attr *init,
 	address->pd = ib->pd;
 	err = rove_init_path(&device->port, init->ah_attr, get_random_u32(), 1,
 			     &address->path);
-	if (!err)
-		err = publish(device, address, &answer.index);
+	if (err)
+		rove_trace_refusal(
+			ib->device, err,
+			"create_ah: sgid_index, or the kind of dgid");
+	else
+		err = publish(device, address, !udata, &answer.index);
 	if (err) {
 		kfree(address);
 		return err;

@@ -77,10 +77,15 @@ static bool is_denied(struct rove_cursor *cursor,
 	struct rove_waiter *waiter = &qp->engines[side].waiter;
 
 	lockdep_assert_held(&qp->engines[side].lock);
-	if (cursor->err != -EAGAIN ||
-	    (knows_of_failure(qp, side) &&
-	     rove_take_failure(waiter, &cursor->miss)))
+	if (cursor->err != -EAGAIN) {
+		rove_host_blame(buffer->owner, cursor->check);
 		return true;
+	}
+	if (knows_of_failure(qp, side) &&
+	    rove_take_failure(waiter, &cursor->miss)) {
+		rove_host_blame(buffer->owner, "a page cannot be faulted in");
+		return true;
+	}
 
 	open_cursor(cursor, buffer, length);
 	if (!rove_raise_faults(waiter, cursor,
@@ -115,6 +120,8 @@ bool rove_host_allows(const struct rove_buffer *buffer, u32 length)
 
 	open_cursor(&cursor, buffer, length);
 	rove_check_rights(&cursor, length);
+	if (cursor.err)
+		rove_host_blame(buffer->owner, cursor.check);
 	return !cursor.err;
 }
 
@@ -214,17 +221,4 @@ enum rove_result rove_host_atomic(const struct rove_buffer *target,
 	*original = rove_update_word(&cursor, request->operand,
 				     swaps ? &request->compare : NULL);
 	return of_target(&cursor, target, ROVE_ATOMIC_SIZE);
-}
-
-bool rove_host_bind(struct rove_transport *qp,
-		    const struct rove_bind_target *bind)
-{
-	return rove_bind_window(&rove_host_of(qp)->client, bind);
-}
-
-bool rove_host_invalidate(struct rove_transport *qp, enum rove_side side,
-			  u32 key)
-{
-	return rove_invalidate_window(&rove_host_of(qp)->client, key,
-				      side == ROVE_RESPONDER);
 }

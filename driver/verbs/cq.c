@@ -2,13 +2,14 @@
 /* A program's CQ holds ib_uverbs_wc entries, and a kernel client's ib_wc. */
 #include "cq.h"
 
-static struct rove_queue *create_queue(struct ib_udata *udata, u32 entries)
+static struct rove_queue *create_queue(const struct ib_cq *ib,
+				       struct ib_udata *udata, u32 entries)
 {
 	struct rove_queue *queue;
 	int err;
 
 	if (!entries || entries > ROVE_MAX_CQE)
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(rove_refuse(ib->device, -EINVAL, "CQ: cqe"));
 
 	queue = rove_create_queue(udata, entries,
 				  udata ? sizeof(struct ib_uverbs_wc) :
@@ -27,14 +28,15 @@ static int create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 		     struct rove_cq_call *call)
 {
 	struct rove_device *device = to_rove_device(ib->device);
+	struct ib_udata *udata = rove_cq_udata(call);
 	struct rove_cq *cq = to_rove_cq(ib);
 
 	if (attr->flags)
-		return -EOPNOTSUPP;
-	if (!rove_take_room(&device->cq_room))
-		return -ENOMEM;
+		return rove_refuse(ib->device, -EOPNOTSUPP, "create_cq: flags");
+	if (!rove_take_room(&device->cq_room, !udata))
+		return rove_refuse(ib->device, -ENOMEM, "max_cq");
 
-	cq->queue = create_queue(rove_cq_udata(call), attr->cqe);
+	cq->queue = create_queue(ib, udata, attr->cqe);
 	if (IS_ERR(cq->queue)) {
 		atomic_inc(&device->cq_room);
 		return PTR_ERR(cq->queue);
@@ -91,8 +93,9 @@ static int resize(struct ib_cq *ib, rove_cq_size entries,
 	int err;
 
 	if (!udata)
-		return -EOPNOTSUPP;
-	spare = create_queue(udata, entries);
+		return rove_refuse(ib->device, -EOPNOTSUPP,
+				   "resize_cq: a kernel client");
+	spare = create_queue(ib, udata, entries);
 	if (IS_ERR(spare))
 		return PTR_ERR(spare);
 
@@ -100,7 +103,8 @@ static int resize(struct ib_cq *ib, rove_cq_size entries,
 	err = move_to(cq, &spare, entries);
 	mutex_unlock(&cq->resize_mutex);
 	rove_destroy_queue(spare);
-	return err;
+	return err ? rove_refuse(ib->device, err, "resize_cq: it holds more") :
+		     0;
 }
 
 static void write_for_kernel(struct ib_wc *to, struct ib_qp *qp,
@@ -118,6 +122,9 @@ static void write_for_kernel(struct ib_wc *to, struct ib_qp *qp,
 			      .src_qp = from->src_qp,
 			      .wc_flags = from->wc_flags,
 			      .port_num = ROVE_PORT_NUMBER };
+	/* post.c writes a registration as a bind. */
+	if (to->opcode == IB_WC_BIND_MW)
+		to->opcode = IB_WC_REG_MR;
 	if (!origin)
 		return;
 

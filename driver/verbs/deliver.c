@@ -2,25 +2,8 @@
 /* Gives a packet to its QP, if that may have it. */
 #include <rdma/ib_mad.h>
 
+#include "cm.h"
 #include "qp.h"
-
-/*
- * The MAD layer logs each message that it dislikes, and never replaces a
- * receive that has failed. Over RoCE, only the connection manager needs it.
- */
-static bool is_for_cm(const struct rove_packet *packet)
-{
-	const struct ib_mad_hdr *mad = packet->payload.bytes;
-
-	if (packet->length != IB_MGMT_MAD_SIZE)
-		return false;
-	/* It has come directly, and so from the kernel. */
-	if (packet->payload.use != ROVE_USE_BYTES)
-		return true;
-	return mad->base_version == IB_MGMT_BASE_VERSION &&
-	       mad->mgmt_class == IB_MGMT_CLASS_CM &&
-	       mad->method == IB_MGMT_METHOD_SEND;
-}
 
 static enum rove_counter admit(const struct rove_qp *qp,
 			       const struct rove_arrival *arrival,
@@ -30,7 +13,7 @@ static enum rove_counter admit(const struct rove_qp *qp,
 		return ROVE_DROP_WRONG_SERVICE;
 	if (qp->attr.qp_state < IB_QPS_RTR)
 		return ROVE_DROP_QP_STATE;
-	if (qp->entry.number == ROVE_GSI_NUMBER && !is_for_cm(packet))
+	if (qp->entry.number == ROVE_GSI_NUMBER && !rove_is_for_cm(packet))
 		return ROVE_DROP_BAD_MAD;
 	if (packet->service != ROVE_UD &&
 	    !rove_is_from_peer(&qp->path, &arrival->source,
@@ -80,7 +63,11 @@ static __always_inline bool deliver(struct rove_port *port,
 		      is_response ? ROVE_REQUESTER : ROVE_RESPONDER))
 		verdict = admit(arrival->qp, arrival, packet);
 	if (unlikely(verdict != ROVE_RECEIVED_PACKETS)) {
-		rove_count(port, verdict);
+		if (arrival->qp)
+			rove_qp_drop(arrival->qp, verdict, &arrival->source);
+		else
+			rove_drop(port, verdict, packet->qp_number,
+				  &arrival->source);
 		return true;
 	}
 
@@ -101,7 +88,11 @@ static noinline void deliver_copy(struct rove_port *port,
 
 	memcpy(mad, packet->payload.bytes, sizeof(mad));
 	copy.payload = rove_bytes(mad);
-	deliver(port, arrival, &copy);
+	if (rove_is_for_cm(&copy) && !rove_cm_has_room(port, arrival))
+		rove_drop(port, ROVE_DROP_CM_FLOOD, ROVE_GSI_NUMBER,
+			  &arrival->source);
+	else
+		deliver(port, arrival, &copy);
 }
 
 bool rove_deliver(struct rove_port *port, struct rove_arrival *arrival,

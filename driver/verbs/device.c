@@ -12,6 +12,9 @@ struct rove_pd {
 	struct ib_pd ib;
 };
 
+/* Of all devices. Kernel clients tell them apart by nothing else. */
+static DEFINE_XARRAY(guids);
+
 static int alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
 {
 	/* A later provider must learn that we did not hear its wishes. */
@@ -35,12 +38,23 @@ static int alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
 	struct rove_device *device = to_rove_device(pd->device);
 
-	return rove_take_room(&device->pd_room) ? 0 : -ENOMEM;
+	if (!rove_take_room(&device->pd_room, !udata))
+		return rove_refuse(pd->device, -ENOMEM, "max_pd");
+	return 0;
 }
 
 static int dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
 	atomic_inc(&to_rove_device(pd->device)->pd_room);
+	return 0;
+}
+
+static int modify_device(struct ib_device *ib, int mask,
+			 struct ib_device_modify *change)
+{
+	if (mask != IB_DEVICE_MODIFY_NODE_DESC)
+		return rove_refuse(ib, -EOPNOTSUPP, "modify_device: the mask");
+	memcpy(ib->node_desc, change->node_desc, sizeof(ib->node_desc));
 	return 0;
 }
 
@@ -65,6 +79,8 @@ static void dealloc_driver(struct ib_device *ib)
 	struct rove_device *device = to_rove_device(ib);
 	struct rove_port *port = &device->port;
 
+	xa_cmpxchg(&guids, be64_to_cpu(ib->node_guid), device, NULL, 0);
+	rove_remove_alias(port);
 	synchronize_net();
 	xa_destroy(&device->addresses);
 	rove_free_keys(&device->keys);
@@ -91,6 +107,7 @@ static const struct ib_device_ops device_ops = {
 	.enable_driver = rove_catch_up,
 	.mmap = rove_mmap,
 	.mmap_free = rove_mmap_free,
+	.modify_device = modify_device,
 
 	INIT_RDMA_OBJ_SIZE(ib_pd, rove_pd, ib),
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, rove_context, ib),
@@ -122,6 +139,8 @@ static int acquire(struct rove_device *device, struct net_device *netdev,
 	dev_hold(netdev);
 	port->netdev = netdev;
 	port->net = net;
+	port->name = device->ib.name;
+	rove_add_alias(port);
 	return 0;
 
 free_keys:
@@ -146,8 +165,6 @@ static void describe(struct rove_device *device)
 	device->is_active = rove_link_is_up(device);
 
 	strscpy(ib->node_desc, "rove", sizeof(ib->node_desc));
-	addrconf_addr_eui48((u8 *)&ib->node_guid,
-			    device->port.netdev->dev_addr);
 	ib->node_type = RDMA_NODE_IB_CA;
 	ib->phys_port_cnt = 1;
 	/* All are alike: a completion is announced where it arises. */
@@ -164,6 +181,26 @@ static void describe(struct rove_device *device)
 	ib_set_device_ops(ib, &rove_qp_ops);
 }
 
+/* From the MAC. Where interfaces share one, the bytes in the middle differ. */
+static int take_guid(struct rove_device *device)
+{
+	__be64 *guid = &device->ib.node_guid;
+	int err;
+
+	addrconf_addr_eui48((u8 *)guid, device->port.netdev->dev_addr);
+	while ((err = xa_insert(&guids, be64_to_cpu(*guid), device,
+				GFP_KERNEL)) == -EBUSY)
+		be64_add_cpu(guid, -BIT_ULL(24));
+	return err;
+}
+
+/* Unless all namespaces share it, it would show only in the first. */
+static void place(struct ib_device *ib, struct net *net)
+{
+	if (!rdma_dev_access_netns(ib, net))
+		write_pnet(&ib->coredev.rdma_net, net);
+}
+
 int rove_add_device(const char *name, struct net_device *netdev,
 		    struct net *net)
 {
@@ -176,10 +213,13 @@ int rove_add_device(const char *name, struct net_device *netdev,
 	err = acquire(device, netdev, net);
 	if (!err) {
 		describe(device);
+		place(&device->ib, net);
+		err = take_guid(device);
+	}
+	if (!err)
 		err = ib_device_set_netdev(&device->ib,
 					   rove_real_netdev(netdev),
 					   ROVE_PORT_NUMBER);
-	}
 	if (!err)
 		err = ib_register_device(&device->ib, name, NULL);
 	if (err)

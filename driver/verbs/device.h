@@ -11,7 +11,7 @@
 
 #define ROVE_PORT_NUMBER 1
 
-/* For a whole device. The kernel's own objects count too. */
+/* For a whole device. The kernel's own objects count too, but may exceed it. */
 #define ROVE_MAX_PD (1 << 16)
 #define ROVE_MAX_CQ (1 << 15)
 #define ROVE_MAX_SRQ (1 << 14)
@@ -32,7 +32,8 @@ struct rove_device {
 	struct rove_keys keys;
 	/* Of struct rove_address, by the index that requests carry. */
 	struct xarray addresses;
-	u32 next_address;
+	/* For programs, and for the kernel, whose indices follow theirs. */
+	u32 next_address[2];
 	atomic_t pd_room;
 	atomic_t cq_room;
 	atomic_t srq_room;

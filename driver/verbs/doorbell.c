@@ -38,7 +38,7 @@ static const struct file_operations doorbell_operations = {
 static int offer(struct rove_doorbell *doorbell, struct ib_udata *udata)
 {
 	const struct rove_context_answer answer = {
-		.features = ROVE_FEATURE_DOORBELL,
+		.features = ROVE_FEATURE_DOORBELL | ROVE_FEATURE_SELF,
 		.doorbell = get_unused_fd_flags(O_CLOEXEC),
 	};
 	struct file *file;

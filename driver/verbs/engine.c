@@ -123,14 +123,20 @@ static struct rove_qp *qp_of(struct rove_engine *engine)
 	return container_of(engine - engine->side, struct rove_qp, engines[0]);
 }
 
-/* One turn, and then to the back of the line, so that no QP starves another. */
-static void wake(struct rove_engine *engine)
+/* Returns whether there is more to do. */
+static bool take_turn(struct rove_engine *engine)
 {
 	struct rove_transport *transport = &qp_of(engine)->transport;
 
 	lockdep_assert_held(&engine->lock);
-	if (engine->side == ROVE_REQUESTER ? rove_wake_requester(transport) :
-					     rove_wake_responder(transport))
+	return engine->side == ROVE_REQUESTER ? rove_wake_requester(transport) :
+						rove_wake_responder(transport);
+}
+
+/* One turn, and then to the back of the line, so that no QP starves another. */
+static void wake(struct rove_engine *engine)
+{
+	if (take_turn(engine))
 		start_worker(engine);
 }
 
@@ -144,6 +150,25 @@ static void work_on(struct work_struct *work)
 	wake(engine);
 	rcu_read_unlock();
 	spin_unlock_bh(&engine->lock);
+}
+
+void rove_flush_engines(struct rove_qp *qp)
+{
+	int side;
+
+	for (side = ROVE_RESPONDER; side >= ROVE_REQUESTER; side--) {
+		struct rove_engine *engine = &qp->engines[side];
+		bool has_more;
+
+		do {
+			spin_lock_bh(&engine->lock);
+			rcu_read_lock();
+			has_more = take_turn(engine);
+			rcu_read_unlock();
+			spin_unlock_bh(&engine->lock);
+			cond_resched();
+		} while (has_more);
+	}
 }
 
 static void wake_sender(struct rove_device *device, u32 number)

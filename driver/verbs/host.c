@@ -91,8 +91,33 @@ void rove_host_event(struct rove_transport *transport, enum rove_event what)
 		qp->event_handler(&event, qp->qp_context);
 }
 
+void rove_qp_drop(struct rove_qp *qp, enum rove_counter cause,
+		  const struct in6_addr *peer)
+{
+	WRITE_ONCE(qp->history.last_drop, cause);
+	rove_drop(&qp->device->port, cause, qp->entry.number, peer);
+}
+
 void rove_host_count(struct rove_transport *transport,
 		     enum rove_counter counter)
 {
-	rove_count(&rove_host_of(transport)->device->port, counter);
+	const u64 retries = BIT(ROVE_ACK_TIMEOUTS) | BIT(ROVE_LOSSES_REPORTED) |
+			    BIT(ROVE_RNR_NAKS_RECEIVED);
+	struct rove_qp *qp = rove_host_of(transport);
+
+	if (unlikely(counter >= ROVE_FIRST_DROP)) {
+		rove_qp_drop(qp, counter, &qp->path.destination);
+		return;
+	}
+	if (unlikely(BIT(counter) & retries))
+		qp->history.retries++;
+	rove_count(&qp->device->port, counter);
+}
+
+void rove_host_blame(struct rove_transport *transport, const char *check)
+{
+	struct rove_qp *qp = rove_host_of(transport);
+
+	WRITE_ONCE(qp->history.last_error, check);
+	rove_trace_error(&qp->device->ib, qp->entry.number, check);
 }

@@ -32,12 +32,13 @@ static struct ib_device *get_device_on(struct net_device *netdev)
 	return ib_device_get_by_netdev(rove_real_netdev(netdev), DRIVER_ID);
 }
 
-void rove_count_on_netdev(struct net_device *netdev, enum rove_counter counter)
+void rove_drop_on_netdev(struct net_device *netdev, enum rove_counter cause,
+			 const struct in6_addr *peer)
 {
 	struct ib_device *ib = get_device_on(netdev);
 
 	if (ib) {
-		rove_count(&to_rove_device(ib)->port, counter);
+		rove_drop(&to_rove_device(ib)->port, cause, 0, peer);
 		ib_device_put(ib);
 	}
 }

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A QP's attributes and its state machine. */
+#include <rdma/ib_addr.h>
+
 #include "doorbell.h"
 #include "qp.h"
-
-#define LONGEST_TIMER 31
-#define MOST_RETRIES 7
-
-#define MIGRATION (IB_QP_ALT_PATH | IB_QP_PATH_MIG_STATE)
+#include "transition.h"
 
 /* What is made before the locks are taken. */
 struct change {
@@ -27,57 +25,43 @@ static enum ib_qp_state state_of(const struct rove_qp *qp)
 	return qp->attr.qp_state;
 }
 
-static bool is_in_range(const struct ib_qp_attr *attr, int mask)
-{
-#define EXCEEDS(flag, field, most) (mask & (flag) && (u32)attr->field > (most))
-	return !(EXCEEDS(IB_QP_STATE, qp_state, IB_QPS_ERR) ||
-		 EXCEEDS(IB_QP_PKEY_INDEX, pkey_index, 0) ||
-		 (mask & IB_QP_PORT && attr->port_num != ROVE_PORT_NUMBER) ||
-		 (mask & IB_QP_PATH_MTU &&
-		  ib_mtu_enum_to_int(attr->path_mtu) < 0) ||
-		 EXCEEDS(IB_QP_DEST_QPN, dest_qp_num, ROVE_24_BITS) ||
-		 EXCEEDS(IB_QP_TIMEOUT, timeout, LONGEST_TIMER) ||
-		 EXCEEDS(IB_QP_MIN_RNR_TIMER, min_rnr_timer, LONGEST_TIMER) ||
-		 EXCEEDS(IB_QP_RETRY_CNT, retry_cnt, MOST_RETRIES) ||
-		 EXCEEDS(IB_QP_RNR_RETRY, rnr_retry, MOST_RETRIES) ||
-		 EXCEEDS(IB_QP_MAX_QP_RD_ATOMIC, max_rd_atomic,
-			 ROVE_MAX_FETCHES) ||
-		 EXCEEDS(IB_QP_MAX_DEST_RD_ATOMIC, max_dest_rd_atomic,
-			 ROVE_MAX_FETCHES));
-#undef EXCEEDS
-}
-
-static int prepare(struct rove_qp *qp, struct change *change)
+static struct rove_objection find_path(struct rove_qp *qp,
+				       struct change *change)
 {
 	const struct ib_qp_attr *attr = change->attr;
-	const int mask = change->mask;
-	int err;
+	struct rove_objection objection = { .field = IB_QP_AV };
 
-	if (mask & ~IB_QP_ATTR_STANDARD_BITS || mask & MIGRATION)
-		return -EOPNOTSUPP;
-	if (!is_in_range(attr, mask))
-		return -EINVAL;
+	objection.err = rove_init_path(
+		&qp->device->port, &attr->ah_attr, qp->entry.number,
+		change->mask & IB_QP_DEST_QPN ? attr->dest_qp_num : 1,
+		&change->path);
+	if (!objection.err && rdma_is_multicast_addr(&change->path.destination))
+		objection.err = -EINVAL;
+	objection.problem = objection.err == -EINVAL ?
+				    "has a dgid of the wrong kind" :
+				    "has an sgid_index of another interface";
+	return objection;
+}
 
-	if (mask & IB_QP_AV) {
-		err = rove_init_path(
-			&qp->device->port, &attr->ah_attr, qp->entry.number,
-			mask & IB_QP_DEST_QPN ? attr->dest_qp_num : 1,
-			&change->path);
-		if (err)
-			return err;
-	}
+static struct rove_objection prepare(struct rove_qp *qp, struct change *change)
+{
+	const struct ib_qp_attr *attr = change->attr;
+	struct rove_objection objection = rove_check_values(attr, change->mask);
+
+	if (!objection.err && change->mask & IB_QP_AV)
+		objection = find_path(qp, change);
+
 	change->answer_count = ROVE_FEWEST_ANSWERS;
-	if (mask & IB_QP_MAX_DEST_RD_ATOMIC &&
-	    attr->max_dest_rd_atomic > ROVE_FEWEST_ANSWERS) {
-		change->answer_count =
-			roundup_pow_of_two(attr->max_dest_rd_atomic);
-		change->answers = kcalloc(change->answer_count,
-					  sizeof(*change->answers),
-					  GFP_KERNEL_ACCOUNT);
-		if (!change->answers)
-			return -ENOMEM;
-	}
-	return 0;
+	if (objection.err || !(change->mask & IB_QP_MAX_DEST_RD_ATOMIC) ||
+	    attr->max_dest_rd_atomic <= ROVE_FEWEST_ANSWERS)
+		return objection;
+
+	change->answer_count = roundup_pow_of_two(attr->max_dest_rd_atomic);
+	change->answers = kcalloc(change->answer_count,
+				  sizeof(*change->answers), GFP_KERNEL_ACCOUNT);
+	return (struct rove_objection){ change->answers ? 0 : -ENOMEM,
+					IB_QP_MAX_DEST_RD_ATOMIC,
+					"needs more memory than there is" };
 }
 
 static void record(struct ib_qp_attr *to, const struct ib_qp_attr *from,
@@ -139,6 +123,7 @@ static void reset(struct rove_qp *qp)
 	rove_reset_engines(qp);
 	qp->attr = (struct ib_qp_attr){ .cap = cap };
 	qp->path = (struct rove_path){};
+	qp->history = (struct rove_history){};
 }
 
 static void enter(struct rove_qp *qp, enum ib_qp_state from,
@@ -172,26 +157,33 @@ static void enter(struct rove_qp *qp, enum ib_qp_state from,
 }
 
 /* Changes all or nothing. */
-static int apply(struct rove_qp *qp, struct change *change)
+static struct rove_objection apply(struct rove_qp *qp, struct change *change)
 {
 	const struct ib_qp_attr *attr = change->attr;
 	const int mask = change->mask;
 	const enum ib_qp_state from = state_of(qp);
 	const enum ib_qp_state to = mask & IB_QP_STATE ? attr->qp_state : from;
+	const struct rove_objection objection =
+		rove_check_mask(from, to, qp->ib->qp_type, mask);
 
-	if (!ib_modify_qp_is_ok(from, to, qp->ib->qp_type, mask))
-		return -EINVAL;
+	if (objection.err)
+		return objection;
 	/* The peer may still need the answers that are there. */
 	if (to == IB_QPS_SQD && change->answers &&
 	    change->answer_count > qp->transport.responder.answer_mask + 1)
-		return -EINVAL;
+		return (struct rove_objection){ -EINVAL,
+						IB_QP_MAX_DEST_RD_ATOMIC,
+						"cannot grow that far in SQD" };
 
 	record(&qp->attr, attr, mask);
-	if (mask & IB_QP_AV)
+	if (mask & IB_QP_AV) {
 		qp->path = change->path;
+		rdma_ah_set_dgid_raw(&qp->attr.ah_attr, &qp->path.destination);
+		rove_use_alias(&qp->device->port, &qp->path);
+	}
 	enter(qp, from, to, change);
 	configure(&qp->transport, &qp->attr);
-	return 0;
+	return objection;
 }
 
 int rove_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
@@ -199,20 +191,21 @@ int rove_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
 {
 	struct change change = { .attr = attr, .mask = mask };
 	struct rove_qp *qp = to_rove_qp(ib);
-	int err = prepare(qp, &change);
+	struct rove_objection objection = prepare(qp, &change);
 
-	if (err)
-		return err;
-
-	rove_lock_qp(qp);
-	err = apply(qp, &change);
-	rove_unlock_qp(qp);
+	if (!objection.err) {
+		rove_lock_qp(qp);
+		objection = apply(qp, &change);
+		rove_unlock_qp(qp);
+	}
 	kfree(change.answers);
-	if (err)
-		return err;
+	if (objection.err)
+		return rove_object(ib, udata, objection);
 
 	if (qp->doorbell)
 		rove_ring_doorbell(qp->doorbell, qp->entry.number, false);
+	else if (rove_has_failed(&qp->transport))
+		rove_flush_engines(qp);
 	else
 		rove_host_wake(&qp->transport, ROVE_REQUESTER);
 	return 0;

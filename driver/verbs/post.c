@@ -15,6 +15,9 @@ static_assert(ROVE_SEND_FENCE == IB_SEND_FENCE &&
 	      ROVE_SEND_SOLICITED == IB_SEND_SOLICITED &&
 	      ROVE_SEND_INLINE == IB_SEND_INLINE);
 
+#define KNOWN_FLAGS \
+	(IB_SEND_FENCE | IB_SEND_SIGNALED | IB_SEND_SOLICITED | IB_SEND_INLINE)
+
 static int measure(struct rove_payload *payload, const struct ib_sge *list,
 		   u32 count, u32 max_sge)
 {
@@ -80,32 +83,61 @@ static void write_target(struct rove_send_wqe *wqe, const struct ib_send_wr *wr,
 	}
 }
 
+/* To the transport it is a bind. Nothing earlier can be using a closed key. */
+static void write_registration(struct rove_send_wqe *wqe,
+			       const struct ib_reg_wr *wr)
+{
+	wqe->opcode = IB_WR_BIND_MW;
+	if (!(wqe->flags & ROVE_SEND_FENCE))
+		wqe->flags |= ROVE_SEND_UNORDERED;
+	wqe->bind = (struct rove_bind_target){ .address = wr->mr->iova,
+					       .length = wr->mr->length,
+					       .old_rkey = wr->mr->rkey,
+					       .new_rkey = wr->key,
+					       .access = wr->access };
+}
+
+static bool can_post(enum rove_service service, enum ib_wr_opcode opcode)
+{
+	if (opcode == IB_WR_REG_MR)
+		return rove_can_request(service, IB_WR_BIND_MW);
+	/* Kernel clients have no windows. */
+	return opcode != IB_WR_BIND_MW && rove_can_request(service, opcode);
+}
+
 static int write_send(struct rove_qp *qp, struct rove_ring *ring,
 		      const struct ib_send_wr *wr)
 {
 	struct rove_send_wqe *wqe = rove_ring_slot(ring, ring->index);
 	const struct rove_transport *transport = &qp->transport;
+	const struct ib_device *device = &qp->device->ib;
 
 	if (rove_ring_is_full(ring))
-		return -ENOMEM;
+		return rove_refuse(device, -ENOMEM, "post_send: a full queue");
 
 	wqe->wr_id = wr->wr_id;
 	/* A flush needs no more. ib_drain_sq() posts a WRITE on any QP. */
 	wqe->opcode = U32_MAX;
 	if (rove_has_failed(transport))
 		return 0;
-	if (READ_ONCE(qp->attr.qp_state) < IB_QPS_RTS ||
-	    !rove_can_request(transport->service, wr->opcode))
-		return -EINVAL;
-	/* Kernel clients have no windows. */
-	if (wr->opcode == IB_WR_BIND_MW || wr->opcode == IB_WR_LOCAL_INV)
-		return -EINVAL;
+	if (READ_ONCE(qp->attr.qp_state) < IB_QPS_RTS)
+		return rove_refuse(device, -EINVAL, "post_send: before RTS");
+	if (!can_post(transport->service, wr->opcode))
+		return rove_refuse(device, -EINVAL, "post_send: opcode");
 
 	wqe->opcode = wr->opcode;
-	wqe->flags = wr->send_flags;
+	wqe->flags = wr->send_flags & KNOWN_FLAGS;
 	wqe->immediate = wr->ex.imm_data;
+	if (wr->opcode == IB_WR_REG_MR)
+		write_registration(wqe, reg_wr(wr));
+	/* Clients leave the other fields of these two unset. */
+	if (wr->opcode == IB_WR_REG_MR || wr->opcode == IB_WR_LOCAL_INV)
+		return 0;
+
 	write_target(wqe, wr, transport->service);
-	return write_data(&transport->requester, wqe, wr);
+	if (write_data(&transport->requester, wqe, wr))
+		return rove_refuse(device, -EINVAL, "post_send: sg_list");
+	return 0;
 }
 
 static int post_sends(struct rove_qp *qp, const struct ib_send_wr *wr,
@@ -160,8 +192,8 @@ static int write_receive(struct rove_ring *ring, u32 max_sge,
 	return 0;
 }
 
-int rove_post_receives(struct rove_queue *queue, u32 max_sge,
-		       const struct ib_recv_wr *wr,
+int rove_post_receives(const struct ib_device *device, struct rove_queue *queue,
+		       u32 max_sge, const struct ib_recv_wr *wr,
 		       const struct ib_recv_wr **bad_wr)
 {
 	unsigned long flags;
@@ -171,6 +203,9 @@ int rove_post_receives(struct rove_queue *queue, u32 max_sge,
 	for (; wr; wr = wr->next) {
 		err = write_receive(&queue->ring, max_sge, wr);
 		if (err) {
+			rove_trace_refusal(
+				device, err,
+				"post_recv: a full queue, or sg_list");
 			*bad_wr = wr;
 			break;
 		}
@@ -188,10 +223,11 @@ int rove_post_recv(struct ib_qp *ib, const struct ib_recv_wr *wr,
 
 	if (qp->srq || READ_ONCE(qp->attr.qp_state) == IB_QPS_RESET) {
 		*bad_wr = wr;
-		return -EINVAL;
+		return rove_refuse(ib->device, -EINVAL,
+				   "post_recv: in RESET, or on an SRQ");
 	}
 
-	err = rove_post_receives(qp->engines[ROVE_RESPONDER].queue,
+	err = rove_post_receives(ib->device, qp->engines[ROVE_RESPONDER].queue,
 				 qp->transport.responder.max_sge, wr, bad_wr);
 	/* Pairs with rove_ring_set_flags(), in the flush. */
 	smp_mb();

@@ -45,10 +45,12 @@ static int create_send_queue(struct rove_qp *qp, struct ib_qp_cap *cap,
 	struct rove_queue *queue;
 	u32 room;
 
-	if (cap->max_send_wr > ROVE_MAX_WR ||
-	    cap->max_send_sge > ROVE_MAX_SGE ||
-	    cap->max_inline_data > ROVE_MAX_INLINE)
-		return -EINVAL;
+	if (cap->max_send_wr > ROVE_MAX_WR)
+		return rove_refuse(qp->ib->device, -EINVAL, "max_send_wr");
+	if (cap->max_send_sge > ROVE_MAX_SGE)
+		return rove_refuse(qp->ib->device, -EINVAL, "max_send_sge");
+	if (cap->max_inline_data > ROVE_MAX_INLINE)
+		return rove_refuse(qp->ib->device, -EINVAL, "max_inline_data");
 
 	room = max(cap->max_send_sge * sge_size, cap->max_inline_data);
 	queue = rove_create_queue(udata, cap->max_send_wr, header + room);
@@ -80,8 +82,8 @@ static int create_receive_queue(struct rove_qp *qp, struct ib_qp_cap *cap,
 		return 0;
 	}
 
-	queue = rove_create_receive_queue(udata, cap->max_recv_wr,
-					  &cap->max_recv_sge);
+	queue = rove_create_receive_queue(qp->ib->device, udata,
+					  cap->max_recv_wr, &cap->max_recv_sge);
 	if (IS_ERR(queue))
 		return PTR_ERR(queue);
 	qp->engines[ROVE_RESPONDER].queue = queue;
@@ -136,6 +138,14 @@ static void free_qp(struct rove_qp *qp)
 	call_rcu(&qp->rcu, free_memory);
 }
 
+static int publish(struct rove_qp *qp)
+{
+	const int err = rove_add_entry(&qp->device->qps, &qp->entry,
+				       &qp->device->qp_room, !qp->doorbell);
+
+	return err ? rove_refuse(qp->ib->device, err, "max_qp") : 0;
+}
+
 static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init,
 		     struct ib_udata *udata)
 {
@@ -143,10 +153,14 @@ static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init,
 	struct rove_qp *qp;
 	int err;
 
-	if (service < 0 || init->create_flags || init->rwq_ind_tbl)
-		return -EOPNOTSUPP;
+	if (service < 0 || init->rwq_ind_tbl)
+		return rove_refuse(ib->device, -EOPNOTSUPP,
+				   "create_qp: qp_type");
+	if (init->create_flags)
+		return rove_refuse(ib->device, -EOPNOTSUPP,
+				   "create_qp: create_flags");
 	if (!init->send_cq || !init->recv_cq)
-		return -EINVAL;
+		return rove_refuse(ib->device, -EINVAL, "create_qp: no CQ");
 
 	qp = kmem_cache_zalloc(qp_cache, GFP_KERNEL);
 	if (!qp)
@@ -175,8 +189,7 @@ static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init,
 	qp->user = rove_get_user();
 	err = qp->user ? create_queues(qp, udata) : -ENOMEM;
 	if (!err)
-		err = rove_add_entry(&qp->device->qps, &qp->entry,
-				     &qp->device->qp_room);
+		err = publish(qp);
 	if (err) {
 		free_qp(qp);
 		return err;
@@ -203,8 +216,11 @@ static int destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
 }
 
 const struct ib_device_ops rove_qp_ops = {
+	.attach_mcast = rove_attach_mcast,
 	.create_qp = create_qp,
 	.destroy_qp = destroy_qp,
+	.detach_mcast = rove_detach_mcast,
+	.fill_res_qp_entry = rove_fill_res_qp_entry,
 	.modify_qp = rove_modify_qp,
 	.post_recv = rove_post_recv,
 	.post_send = rove_post_send,

@@ -4,8 +4,8 @@
  *
  *	a QP's requester
  *	one responder: that QP's own, or its peer's on the direct path
- *	an SRQ's, a CQ's, that of the paging jobs, or the CPU's for an access
- *		or for the pages of trains
+ *	an SRQ's, a CQ's, a fast region's, that of the paging jobs, or the
+ *		CPU's for an access or for the pages of trains
  *	in an access, a window's
  *	in a CQ's, a queue's client_lock, for a kernel client's handler
  *
@@ -46,6 +46,14 @@ struct rove_engine {
 	u32 resuming;
 };
 
+/* What `rdma resource` tells of a QP since its reset. Either side writes. */
+struct rove_history {
+	const char *last_error;
+	u32 retries;
+	/* Zero for none. */
+	u8 last_drop;
+};
+
 /*
  * A packet finds this under RCU, and then takes a lock. It may be too late, and
  * find a reset QP whose pointers, all but `device`, are stale.
@@ -64,6 +72,7 @@ struct rove_qp {
 	struct rove_path path;
 	struct ib_qp_attr attr;
 
+	struct rove_history history;
 	struct rove_engine engines[2];
 	struct rove_transport transport;
 	/* The responder has the second, unless that is NULL. */
@@ -111,6 +120,17 @@ static inline struct rove_qp *rove_find_qp(struct rove_device *device,
 	return entry ? container_of(entry, struct rove_qp, entry) : NULL;
 }
 
+/* host.c. Counts and traces a packet that the QP did not take, or send. */
+void rove_qp_drop(struct rove_qp *qp, enum rove_counter cause,
+		  const struct in6_addr *peer);
+
+/* multicast.c */
+int rove_attach_mcast(struct ib_qp *ib, union ib_gid *gid, u16 lid);
+int rove_detach_mcast(struct ib_qp *ib, union ib_gid *gid, u16 lid);
+
+/* report.c */
+int rove_fill_res_qp_entry(struct sk_buff *message, struct ib_qp *ib);
+
 /* modify.c */
 int rove_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
 		   struct ib_udata *udata);
@@ -123,6 +143,8 @@ void rove_exit_engines(void);
 void rove_setup_engines(struct rove_qp *qp);
 /* With both locks. Resets the transport too. */
 void rove_reset_engines(struct rove_qp *qp);
+/* For a QP that has failed. A kernel client may free it after its next poll. */
+void rove_flush_engines(struct rove_qp *qp);
 /* For a QP that has been reset, and that nobody can open again. */
 void rove_stop_engines(struct rove_qp *qp);
 void rove_lock_qp(struct rove_qp *qp);

@@ -3,6 +3,8 @@
 #include <rdma/ib_addr.h>
 #include <rdma/ib_mad.h>
 
+#include "../memory/fast.h"
+#include "../net/group.h"
 #include "../transport/transport.h"
 #include "device.h"
 
@@ -12,10 +14,6 @@
 #define GID_TABLE_SIZE 256
 /* 4.096 us << 12 is 17 ms: a busy host may take that long to answer. */
 #define ACK_DELAY 12
-
-#define COUNTER_NAME(id, text) [ROVE_##id] = { .name = #text },
-
-static const struct rdma_stat_desc counters[] = { ROVE_COUNTERS(COUNTER_NAME) };
 
 #define UD_PAGING \
 	(IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV | IB_ODP_SUPPORT_SRQ_RECV)
@@ -42,7 +40,7 @@ static u64 read_counter(const struct rove_device *device,
 
 static struct rdma_hw_stats *alloc_hw_port_stats(struct ib_device *ib, u32 port)
 {
-	return rdma_alloc_hw_stats_struct(counters, ARRAY_SIZE(counters), 0);
+	return rdma_alloc_hw_stats_struct(rove_counters, ROVE_COUNTER_COUNT, 0);
 }
 
 static int get_hw_stats(struct ib_device *ib, struct rdma_hw_stats *stats,
@@ -65,7 +63,8 @@ static int query_device(struct ib_device *ib, struct ib_device_attr *attr,
 			IB_DEVICE_BAD_PKEY_CNTR | IB_DEVICE_BAD_QKEY_CNTR |
 			IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
 			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_SRQ_RESIZE |
-			IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B,
+			IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
+			IB_DEVICE_MEM_MGT_EXTENSIONS,
 		.kernel_cap_flags = IBK_ALLOW_USER_UNREG | IBK_ON_DEMAND_PAGING,
 		.odp_caps = paging,
 		.atomic_cap = IB_ATOMIC_HCA,
@@ -77,6 +76,10 @@ static int query_device(struct ib_device *ib, struct ib_device_attr *attr,
 		.max_mw = ROVE_MAX_MW,
 		.max_mr_size = U64_MAX,
 		.page_size_cap = PAGE_MASK,
+		.max_fast_reg_page_list_len = ROVE_MAX_FAST_PAGES,
+		.max_mcast_grp = ROVE_MAX_GROUPS,
+		.max_mcast_qp_attach = ROVE_MAX_MEMBERS,
+		.max_total_mcast_qp_attach = ROVE_MAX_GROUPS * ROVE_MAX_MEMBERS,
 		.max_ah = ROVE_MAX_AH,
 		.max_cq = ROVE_MAX_CQ,
 		.max_cqe = ROVE_MAX_CQE,

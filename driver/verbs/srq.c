@@ -4,15 +4,18 @@
 #include "kernel-abi/commands.h"
 #include "post.h"
 
-struct rove_queue *rove_create_receive_queue(struct ib_udata *udata,
+struct rove_queue *rove_create_receive_queue(const struct ib_device *device,
+					     struct ib_udata *udata,
 					     u32 entries, u32 *max_sge)
 {
 	const u32 header = sizeof(struct rove_recv_wqe);
 	const u32 sge_size = sizeof(struct ib_uverbs_sge);
 	struct rove_queue *queue;
 
-	if (entries > ROVE_MAX_WR || *max_sge > ROVE_MAX_SGE)
-		return ERR_PTR(-EINVAL);
+	if (entries > ROVE_MAX_WR)
+		return ERR_PTR(rove_refuse(device, -EINVAL, "max_recv_wr"));
+	if (*max_sge > ROVE_MAX_SGE)
+		return ERR_PTR(rove_refuse(device, -EINVAL, "max_recv_sge"));
 
 	queue = rove_create_queue(udata, entries, header + *max_sge * sge_size);
 	if (!IS_ERR(queue))
@@ -27,8 +30,8 @@ static int init_srq(struct rove_srq *srq, struct ib_srq_attr *attr,
 	struct rove_create_srq_answer answer = {};
 	int err;
 
-	srq->queue =
-		rove_create_receive_queue(udata, attr->max_wr, &attr->max_sge);
+	srq->queue = rove_create_receive_queue(srq->ib.device, udata,
+					       attr->max_wr, &attr->max_sge);
 	if (IS_ERR(srq->queue))
 		return PTR_ERR(srq->queue);
 
@@ -55,11 +58,12 @@ static int create_srq(struct ib_srq *ib, struct ib_srq_init_attr *init,
 	int err;
 
 	if (init->srq_type != IB_SRQT_BASIC)
-		return -EOPNOTSUPP;
+		return rove_refuse(ib->device, -EOPNOTSUPP,
+				   "create_srq: srq_type");
 	if (!init->attr.max_wr)
-		return -EINVAL;
-	if (!rove_take_room(&device->srq_room))
-		return -ENOMEM;
+		return rove_refuse(ib->device, -EINVAL, "create_srq: max_wr");
+	if (!rove_take_room(&device->srq_room, !udata))
+		return rove_refuse(ib->device, -ENOMEM, "max_srq");
 
 	err = init_srq(to_rove_srq(ib), &init->attr, udata);
 	if (err)
@@ -82,13 +86,16 @@ static struct rove_queue *create_successor(struct rove_srq *srq, u32 entries,
 	struct rove_queue *queue;
 
 	if (!udata)
-		return ERR_PTR(-EOPNOTSUPP);
+		return ERR_PTR(rove_refuse(srq->ib.device, -EOPNOTSUPP,
+					   "modify_srq: a kernel client"));
 	if (!entries || udata->inlen < sizeof(request))
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(rove_refuse(srq->ib.device, -EINVAL,
+					   "modify_srq: max_wr"));
 	if (ib_copy_from_udata(&request, udata, sizeof(request)))
 		return ERR_PTR(-EFAULT);
 
-	queue = rove_create_receive_queue(udata, entries, &max_sge);
+	queue = rove_create_receive_queue(srq->ib.device, udata, entries,
+					  &max_sge);
 	if (!IS_ERR(queue) &&
 	    copy_to_user(u64_to_user_ptr(request.location_address),
 			 &queue->location, sizeof(queue->location))) {
@@ -111,7 +118,8 @@ static int move_to(struct rove_srq *srq, struct rove_queue **spare, u32 entries)
 	/* Without the lock, as it may be many megabytes. */
 	count = rove_ring_waiting(&old);
 	if (count > entries)
-		return -EINVAL;
+		return rove_refuse(srq->ib.device, -EINVAL,
+				   "modify_srq: it holds more");
 	rove_copy_entries(&ring, &old, old.index, count, true);
 
 	spin_lock_bh(&srq->lock);
@@ -133,7 +141,8 @@ static int change(struct rove_srq *srq, const struct ib_srq_attr *attr,
 
 	lockdep_assert_held(&srq->modify_mutex);
 	if (limit > rove_queue_depth(*spare ?: srq->queue))
-		return -EINVAL;
+		return rove_refuse(srq->ib.device, -EINVAL,
+				   "modify_srq: srq_limit");
 	if (*spare)
 		err = move_to(srq, spare, attr->max_wr);
 
@@ -153,7 +162,7 @@ static int modify_srq(struct ib_srq *ib, struct ib_srq_attr *attr,
 	int err;
 
 	if (mask & ~(IB_SRQ_MAX_WR | IB_SRQ_LIMIT))
-		return -EINVAL;
+		return rove_refuse(ib->device, -EINVAL, "modify_srq: the mask");
 	if (mask & IB_SRQ_MAX_WR)
 		spare = create_successor(srq, attr->max_wr, udata);
 	if (IS_ERR(spare))
@@ -183,7 +192,8 @@ static int post_srq_recv(struct ib_srq *ib, const struct ib_recv_wr *wr,
 {
 	struct rove_srq *srq = to_rove_srq(ib);
 
-	return rove_post_receives(srq->queue, srq->max_sge, wr, bad_wr);
+	return rove_post_receives(ib->device, srq->queue, srq->max_sge, wr,
+				  bad_wr);
 }
 
 static void reach_limit(struct rove_srq *srq)

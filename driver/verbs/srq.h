@@ -27,7 +27,8 @@ static inline struct rove_srq *to_rove_srq(struct ib_srq *ib)
 }
 
 /* For an SRQ or a QP. Raises `*max_sge` to what the slots have room for. */
-struct rove_queue *rove_create_receive_queue(struct ib_udata *udata,
+struct rove_queue *rove_create_receive_queue(const struct ib_device *device,
+					     struct ib_udata *udata,
 					     u32 entries, u32 *max_sge);
 
 /* With softirqs off. Returns false if the SRQ is empty. */

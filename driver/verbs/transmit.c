@@ -35,7 +35,9 @@ static enum rove_result lose(struct sending *sending, enum rove_counter cause)
 	enum rove_result result;
 
 	slice_at(sending, sending->index, &slice);
-	rove_count(&sending->qp->device->port, cause);
+	rove_qp_drop(
+		sending->qp, cause,
+		&sending->qp->engines[sending->side].route.path.destination);
 	result = rove_host_check(&slice.payload, slice.length);
 	sending->index += result == ROVE_DONE;
 	return result;
@@ -182,10 +184,12 @@ static enum rove_result transmit(struct sending *sending,
 static bool goes_directly(const struct rove_qp *qp,
 			  const struct rove_path *path, u32 number)
 {
-	/* A program could change its message after is_for_cm() has seen it. */
+	/* A program could change its message after rove_is_for_cm() has seen
+	 * it. */
 	if (number == ROVE_GSI_NUMBER && qp->doorbell)
 		return false;
-	return path->is_local && READ_ONCE(qp->device->direct);
+	return path->is_local &&
+	       (READ_ONCE(qp->device->direct) || path->lacks_address);
 }
 
 static enum rove_result hand_over(struct sending *sending,

@@ -72,18 +72,30 @@ static int resolve_vector(struct ibv_context *context, struct ibv_ah_attr *attr,
 	return 0;
 }
 
+void rove_mark_self(struct ibv_context *context, struct ibv_ah_attr *path)
+{
+	union ibv_gid *destination = &path->grh.dgid, source;
+
+	if (to_rove_context(context)->granted.features & ROVE_FEATURE_SELF &&
+	    !path->grh.sgid_index && !ibv_query_gid(context, 1, 0, &source) &&
+	    !memcmp(&source, destination, sizeof(source)))
+		memcpy(destination, ROVE_GID_OF_SELF, sizeof(*destination));
+}
+
 struct ibv_ah *rove_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 {
 	struct rove_ah *ah = calloc(1, sizeof(*ah));
 	struct rove_create_ah_answer answer;
+	struct ibv_ah_attr path = *attr;
 	int err;
 
 	if (!ah)
 		return NULL;
 
-	err = glue_create_ah(pd, attr, &ah->ibv, GLUE_DATA(answer));
+	rove_mark_self(pd->context, &path);
+	err = glue_create_ah(pd, &path, &ah->ibv, GLUE_DATA(answer));
 	if (err)
-		return rove_fail(ah, err);
+		return rove_fail(ah, rove_refuse_path(pd->context, attr, err));
 
 	ah->index = answer.index;
 	err = ah->index ? 0 : resolve_vector(pd->context, attr, &ah->vector);

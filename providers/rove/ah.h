@@ -17,6 +17,9 @@ static inline struct rove_ah *to_rove_ah(struct ibv_ah *ibv)
 	return container_of(ibv, struct rove_ah, ibv);
 }
 
+/* Changes a path from GID 0 to itself as ROVE_FEATURE_SELF asks. */
+void rove_mark_self(struct ibv_context *context, struct ibv_ah_attr *path);
+
 struct ibv_ah *rove_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr);
 int rove_destroy_ah(struct ibv_ah *ah);
 

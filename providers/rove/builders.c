@@ -18,14 +18,19 @@ static void __cold fail(struct rove_qp *qp, int err)
 	qp->sq.batch.wqe = NULL;
 }
 
+static void __cold refuse(struct ibv_qp_ex *ex, const char *check)
+{
+	fail(from_ex(ex), rove_refuse(EINVAL, check));
+}
+
 static void __cold fail_to_begin(struct rove_qp *qp, uint32_t opcode)
 {
 	if (!rove_may_post(&qp->sq, opcode))
 		fail(qp, rove_refuse_opcode(qp, opcode));
 	else if (qp->glue.ex.wr_flags & ~ROVE_KNOWN_FLAGS)
-		fail(qp, EINVAL);
+		refuse(&qp->glue.ex, ROVE_BAD_FLAGS);
 	else
-		fail(qp, ENOMEM);
+		fail(qp, rove_refuse(ENOMEM, ROVE_FULL_QUEUE));
 }
 
 /* Returns NULL if the batch has failed on this request. */
@@ -125,7 +130,7 @@ static inline void begin_atomic(struct ibv_qp_ex *ex, uint32_t opcode,
 		wqe->next_address = target.address;
 	}
 	if (unlikely(target.address % ROVE_ATOMIC_SIZE))
-		fail(from_ex(ex), EINVAL);
+		refuse(ex, ROVE_BAD_ALIGNMENT);
 }
 
 static void wr_atomic_cmp_swp(struct ibv_qp_ex *ex, uint32_t rkey,
@@ -155,7 +160,7 @@ static void wr_atomic_write(struct ibv_qp_ex *ex, uint32_t rkey,
 	rove_set_payload(&wqe->payload, ROVE_ATOMIC_SIZE, 0);
 	seal(ex);
 	if (unlikely(address % ROVE_ATOMIC_SIZE))
-		fail(from_ex(ex), EINVAL);
+		refuse(ex, ROVE_BAD_ALIGNMENT);
 }
 
 static void wr_flush(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t address,
@@ -172,7 +177,7 @@ static void wr_flush(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t address,
 	rove_set_payload(&wqe->payload, (uint32_t)length, 0);
 	seal(ex);
 	if (unlikely(length > ROVE_MAX_MESSAGE))
-		fail(from_ex(ex), EINVAL);
+		refuse(ex, ROVE_BAD_LENGTH);
 }
 
 static void wr_bind_mw(struct ibv_qp_ex *ex, struct ibv_mw *mw, uint32_t rkey,
@@ -197,12 +202,12 @@ static void wr_local_inv(struct ibv_qp_ex *ex, uint32_t rkey)
 static void wr_send_tso(struct ibv_qp_ex *ex, void *header, uint16_t size,
 			uint16_t mss)
 {
-	fail(from_ex(ex), EINVAL);
+	refuse(ex, "post_send: opcode");
 }
 
 static void wr_set_xrc_srqn(struct ibv_qp_ex *ex, uint32_t number)
 {
-	fail(from_ex(ex), EINVAL);
+	refuse(ex, "post_send: no XRC QP");
 }
 
 /* A datagram without an address would go where the slot's last one went. */
@@ -211,7 +216,7 @@ static inline void await_address(struct ibv_qp_ex *ex)
 	struct rove_qp *qp = from_ex(ex);
 
 	if (unlikely(qp->sq.batch.lacks_address))
-		fail(qp, EINVAL);
+		refuse(ex, ROVE_NO_ADDRESS);
 	qp->sq.batch.lacks_address = true;
 }
 
@@ -234,7 +239,7 @@ static void wr_set_ud_addr(struct ibv_qp_ex *ex, struct ibv_ah *ah,
 	struct rove_batch *batch = &qp->sq.batch;
 
 	if (unlikely(!batch->wqe || !ah || ex->qp_base.qp_type != IBV_QPT_UD)) {
-		fail(qp, EINVAL);
+		refuse(ex, ROVE_NO_ADDRESS);
 		return;
 	}
 	rove_set_destination(batch->wqe, ah, qp_num, qkey);
@@ -261,7 +266,8 @@ static void wr_set_sge_list(struct ibv_qp_ex *ex, size_t count,
 		     !rove_set_sges(&wqe->payload, wqe->data, list,
 				    (uint32_t)count) ||
 		     is_short_atomic(wqe)))
-		fail(qp, EINVAL);
+		refuse(ex, count > qp->sq.max_sge ? ROVE_BAD_COUNT :
+						    ROVE_BAD_LENGTH);
 }
 
 static void wr_set_sge(struct ibv_qp_ex *ex, uint32_t lkey, uint64_t address,
@@ -275,7 +281,7 @@ static void wr_set_sge(struct ibv_qp_ex *ex, uint32_t lkey, uint64_t address,
 	wqe->data[0] = (struct ib_uverbs_sge){ address, length, lkey };
 	rove_set_payload(&wqe->payload, length, 1);
 	if (unlikely(length > ROVE_MAX_MESSAGE || is_short_atomic(wqe)))
-		fail(from_ex(ex), EINVAL);
+		refuse(ex, ROVE_BAD_LENGTH);
 }
 
 static void wr_set_inline_data_list(struct ibv_qp_ex *ex, size_t count,
@@ -297,7 +303,7 @@ static void wr_set_inline_data_list(struct ibv_qp_ex *ex, size_t count,
 	wqe->flags |= IBV_SEND_INLINE;
 	rove_set_payload(&wqe->payload, length, 0);
 	if (unlikely(!valid))
-		fail(qp, EINVAL);
+		refuse(ex, ROVE_BAD_INLINE);
 }
 
 static void wr_set_inline_data(struct ibv_qp_ex *ex, void *data, size_t length)
@@ -325,7 +331,7 @@ static int wr_complete(struct ibv_qp_ex *ex)
 	int err;
 
 	if (unlikely(sq->batch.lacks_address))
-		fail(qp, EINVAL);
+		refuse(ex, ROVE_NO_ADDRESS);
 
 	err = sq->batch.err;
 	if (likely(!err && sq->batch.index != sq->ring.index))

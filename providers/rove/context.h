@@ -13,6 +13,7 @@
 
 #include <sys/queue.h>
 
+#include "explain.h"
 #include "kernel-abi/commands.h"
 #include "libibverbs-glue/commands.h"
 
@@ -74,5 +75,10 @@ int rove_require_feature(struct ibv_context *context,
 
 /* How a verb that creates an object fails. */
 void *rove_fail(void *object, int err);
+
+static inline void *rove_refuse_object(int err, const char *check)
+{
+	return rove_fail(NULL, rove_refuse(err, check));
+}
 
 #endif

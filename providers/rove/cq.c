@@ -23,11 +23,12 @@ struct ibv_cq_ex *rove_create_cq_ex(struct ibv_context *context,
 	int err;
 
 	if (!size_is_valid(context, (int)attr->cqe))
-		return rove_fail(NULL, EINVAL);
+		return rove_refuse_object(EINVAL, "create_cq: cqe");
 	if (attr->comp_mask & ~IBV_CQ_INIT_ATTR_MASK_FLAGS ||
 	    flags & ~IBV_CREATE_CQ_ATTR_SINGLE_THREADED ||
 	    attr->wc_flags & ~(uint64_t)IBV_WC_STANDARD_FLAGS)
-		return rove_fail(NULL, EOPNOTSUPP);
+		return rove_refuse_object(
+			EOPNOTSUPP, "create_cq: comp_mask, flags or wc_flags");
 
 	cq = calloc(1, sizeof(*cq));
 	if (!cq)
@@ -99,9 +100,10 @@ static int resize_locked(struct rove_cq *cq, int entries)
 	struct rove_retired_ring *retired;
 	int err;
 
+	if ((uint32_t)entries < rove_ring_count(&cq->ring))
+		return rove_refuse(EINVAL, "resize_cq: it holds more");
 	if ((uint32_t)entries <= cq->ring.mask)
-		return (uint32_t)entries < rove_ring_count(&cq->ring) ? EINVAL :
-									0;
+		return 0;
 
 	err = rove_ring_check_room(&cq->ring, (uint32_t)entries);
 	if (err)
@@ -122,7 +124,7 @@ int rove_resize_cq(struct ibv_cq *ibv, int entries)
 	int err;
 
 	if (!size_is_valid(ibv->context, entries))
-		return EINVAL;
+		return rove_refuse(EINVAL, "resize_cq: cqe");
 
 	rove_lock(&cq->lock);
 	err = resize_locked(cq, entries);

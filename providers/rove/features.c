@@ -40,9 +40,15 @@ int rove_query_device(struct ibv_context *context,
 		      struct ibv_device_attr_ex *attr, size_t size)
 {
 	const struct rove_context *rove = to_rove_context(context);
+	struct ibv_device_attr_ex unused;
+	int err;
 
 	if ((input && input->comp_mask) || size < sizeof(attr->orig_attr))
-		return EINVAL;
+		return rove_refuse(EINVAL, "query_device: comp_mask");
+	/* Only the kernel knows whether the device is still there. */
+	err = glue_query_device(context, &unused);
+	if (err)
+		return err;
 
 	memset(attr, 0, size);
 	memcpy(attr, &rove->attr, size < sizeof(*attr) ? size : sizeof(*attr));
@@ -76,5 +82,6 @@ int rove_require_feature(struct ibv_context *context, enum rove_feature feature)
 		fprintf(stderr,
 			"rove: %s: %s; use the rove driver (rdma_rove), or accept that with ROVE_TRUST_RXE=1\n",
 			context->device->name, refusals[feature]);
+	errno = EOPNOTSUPP;
 	return EOPNOTSUPP;
 }

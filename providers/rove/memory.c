@@ -68,7 +68,7 @@ struct ibv_mw *rove_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
 	if (err)
 		return rove_fail(NULL, err);
 	if (type != IBV_MW_TYPE_1 && type != IBV_MW_TYPE_2)
-		return rove_fail(NULL, EINVAL);
+		return rove_refuse_object(EINVAL, "alloc_mw: type");
 
 	mw = malloc(sizeof(*mw));
 	err = mw ? glue_alloc_mw(pd, type, mw) : ENOMEM;
@@ -108,7 +108,7 @@ int rove_bind_mw(struct ibv_qp *qp, struct ibv_mw *mw, struct ibv_mw_bind *bind)
 
 	/* Only a window of type 2 can be zero-based. */
 	if (bind->bind_info.mw_access_flags & IBV_ACCESS_ZERO_BASED)
-		return EINVAL;
+		return rove_refuse(EINVAL, "bind_mw: IBV_ACCESS_ZERO_BASED");
 
 	err = draw_next_rkey(mw->rkey, &wr.bind_mw.rkey);
 	if (!err)

@@ -21,12 +21,14 @@
 #include <sched.h>
 #include <time.h>
 
+#include "ah.h"
 #include "qp.h"
 
 /* An error completion precedes the transition, but not by this long. */
 #define SUSPICION_MS 2000
 /* A send queue that has not moved for this long is not being flushed. */
 #define STANDSTILL_MS 20
+#define PSN_MASK 0xffffff
 
 static int64_t now_ms(void)
 {
@@ -64,7 +66,8 @@ static int enter(struct rove_qp *qp, enum ibv_qp_state state)
 {
 	const struct ibv_qp_attr attr = { .qp_state = state };
 
-	return glue_modify_qp(&qp->glue.ibv, &attr, IBV_QP_STATE);
+	return glue_modify_qp(&qp->glue.ibv, &attr, IBV_QP_STATE,
+			      (struct glue_data){});
 }
 
 static void await_own_flush(const struct rove_ring *sends)
@@ -169,6 +172,26 @@ int rove_submit_in_doubt(struct rove_qp *qp, uint32_t index)
 	return rove_finish_doubtful_post(qp, err);
 }
 
+static int modify(struct ibv_qp *qp, const struct ibv_qp_attr *attr, int mask)
+{
+	struct rove_modify_qp_answer answer = {};
+	struct ibv_qp_attr given = *attr;
+	int err;
+
+	/* The RDMA core drops the other bits too, but logs it each time. */
+	given.rq_psn &= PSN_MASK;
+	given.sq_psn &= PSN_MASK;
+	if (mask & IBV_QP_AV)
+		rove_mark_self(qp->context, &given.ah_attr);
+	err = glue_modify_qp(qp, &given, mask,
+			     rove_is_on_rxe(qp->context) ?
+				     (struct glue_data){} :
+				     GLUE_DATA(answer));
+	if (err)
+		rove_explain_modify(qp, attr, mask, err, answer.refusal);
+	return err;
+}
+
 /*
  * A reset wipes the rings, so posts must wait: a request that slipped in would
  * be half erased, or run on the next connection.
@@ -181,7 +204,7 @@ static int reset(struct rove_qp *qp, const struct ibv_qp_attr *attr, int mask)
 	pthread_mutex_lock(&qp->state_mutex);
 	rove_lock(&qp->rq.lock);
 
-	err = glue_modify_qp(&qp->glue.ibv, attr, mask);
+	err = modify(&qp->glue.ibv, attr, mask);
 	if (!err) {
 		open_queues_for(qp, IBV_QPS_RESET);
 		WRITE_ONCE(qp->health, ROVE_QP_SOUND);
@@ -210,7 +233,7 @@ static int advance(struct rove_qp *qp, const struct ibv_qp_attr *attr, int mask)
 	if (on_rxe && state == IBV_QPS_ERR)
 		suspect(qp);
 
-	err = glue_modify_qp(&qp->glue.ibv, attr, mask);
+	err = modify(&qp->glue.ibv, attr, mask);
 	if (!err)
 		open_queues_for(qp, state);
 	if (!err && on_rxe && state == IBV_QPS_ERR)
@@ -227,9 +250,12 @@ static int advance(struct rove_qp *qp, const struct ibv_qp_attr *attr, int mask)
 int rove_modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask)
 {
 	if (!(mask & IBV_QP_STATE))
-		return glue_modify_qp(ibv, attr, mask);
-	if ((unsigned int)attr->qp_state > IBV_QPS_ERR)
+		return modify(ibv, attr, mask);
+	if ((unsigned int)attr->qp_state > IBV_QPS_ERR) {
+		rove_explain_modify(ibv, attr, mask, EINVAL,
+				    "qp_state is out of range");
 		return EINVAL;
+	}
 	if (attr->qp_state == IBV_QPS_RESET)
 		return reset(to_rove_qp(ibv), attr, mask);
 	return advance(to_rove_qp(ibv), attr, mask);

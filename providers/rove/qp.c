@@ -80,9 +80,9 @@ struct ibv_qp *rove_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
 	int err;
 
 	if (!opcodes)
-		return rove_fail(NULL, EOPNOTSUPP);
+		return rove_refuse_object(EOPNOTSUPP, "create_qp: qp_type");
 	if (!attr->send_cq || !attr->recv_cq)
-		return rove_fail(NULL, EINVAL);
+		return rove_refuse_object(EINVAL, "create_qp: no CQ");
 
 	qp = calloc(1, sizeof(*qp));
 	if (!qp)
@@ -161,18 +161,17 @@ struct ibv_qp *rove_create_qp_ex(struct ibv_context *context,
 		.srq = attr->srq,
 	};
 	struct ibv_qp *qp;
-	int err = 0;
 
 	if (given & ~known ||
 	    (given & IBV_QP_INIT_ATTR_CREATE_FLAGS && attr->create_flags))
-		err = EOPNOTSUPP;
-	else if (!(given & IBV_QP_INIT_ATTR_PD) || !attr->pd)
-		err = EINVAL;
-	else if (given & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
-		err = check_send_ops(context, attr->qp_type,
-				     attr->send_ops_flags);
-	if (err)
-		return rove_fail(NULL, err);
+		return rove_refuse_object(
+			EOPNOTSUPP, "create_qp: comp_mask or create_flags");
+	if (!(given & IBV_QP_INIT_ATTR_PD) || !attr->pd)
+		return rove_refuse_object(EINVAL, "create_qp: no PD");
+	if (given & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS &&
+	    check_send_ops(context, attr->qp_type, attr->send_ops_flags))
+		return rove_refuse_object(EOPNOTSUPP,
+					  "create_qp: send_ops_flags");
 
 	qp = rove_create_qp(attr->pd, &plain);
 	if (!qp)

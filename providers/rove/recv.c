@@ -14,17 +14,18 @@ static inline int post_one(struct rove_recv_queue *queue, uint32_t *index,
 	uint32_t next;
 
 	if (unlikely(num_sge >= READ_ONCE(queue->sge_limit)))
-		return EINVAL;
+		return rove_refuse(
+			EINVAL, "post_recv: num_sge, RESET or a QP on an SRQ");
 
 	wqe = rove_ring_slot(&queue->ring, *index);
 	next = rove_ring_next(&queue->ring, *index);
 	if (unlikely(rove_ring_would_overrun(&queue->ring, next)))
-		return ENOMEM;
+		return rove_refuse(ENOMEM, "post_recv: a full queue");
 
 	wqe->wr_id = wr->wr_id;
 	if (unlikely(!rove_set_sges(&wqe->payload, wqe->data, wr->sg_list,
 				    num_sge)))
-		return EINVAL;
+		return rove_refuse(EINVAL, "post_recv: over 2 GiB");
 
 	*index = next;
 	return 0;

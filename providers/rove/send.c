@@ -29,14 +29,16 @@ int rove_refuse_opcode(struct rove_qp *qp, uint32_t opcode)
 	if ((opcode == IBV_WR_BIND_MW || opcode == IBV_WR_LOCAL_INV) &&
 	    rove_require_feature(qp->glue.ibv.context, ROVE_WINDOWS))
 		return EOPNOTSUPP;
-	return EINVAL;
+	return rove_refuse(EINVAL, READ_ONCE(qp->sq.opcodes) ?
+					   "post_send: opcode" :
+					   "post_send: before RTS");
 }
 
 int rove_set_bind(struct rove_send_wqe *wqe, const struct ibv_mw *mw,
 		  uint32_t rkey, const struct ibv_mw_bind_info *info)
 {
 	if (!mw || (info->length && !info->mr))
-		return EINVAL;
+		return rove_refuse(EINVAL, "post_send: a bind's mw or mr");
 
 	wqe->bind = (struct rove_bind_target){
 		.address = info->addr,
@@ -59,7 +61,7 @@ static inline int gather_inline(const struct rove_send_queue *sq,
 		if (!rove_append_inline(sq, wqe, &length,
 					(void *)(uintptr_t)wr->sg_list[i].addr,
 					wr->sg_list[i].length))
-			return EINVAL;
+			return rove_refuse(EINVAL, ROVE_BAD_INLINE);
 	rove_set_payload(&wqe->payload, length, 0);
 	return 0;
 }
@@ -82,18 +84,26 @@ static int __noinline fill_special(const struct rove_send_queue *sq,
 				     &wr->bind_mw.bind_info);
 	case IBV_WR_ATOMIC_CMP_AND_SWP:
 	case IBV_WR_ATOMIC_FETCH_AND_ADD:
-		if (!aligned || wr->send_flags & IBV_SEND_INLINE ||
-		    !rove_set_sges(&wqe->payload, wqe->data, wr->sg_list,
-				   (uint32_t)wr->num_sge))
-			return EINVAL;
-		return wqe->payload.length >= ROVE_ATOMIC_SIZE ? 0 : EINVAL;
+		if (!aligned)
+			return rove_refuse(EINVAL, ROVE_BAD_ALIGNMENT);
+		if (wr->send_flags & IBV_SEND_INLINE)
+			return rove_refuse(EINVAL, ROVE_BAD_INLINE);
+		if (!rove_set_sges(&wqe->payload, wqe->data, wr->sg_list,
+				   (uint32_t)wr->num_sge) ||
+		    wqe->payload.length < ROVE_ATOMIC_SIZE)
+			return rove_refuse(EINVAL, ROVE_BAD_LENGTH);
+		return 0;
 	case GLUE_WR_ATOMIC_WRITE:
-		if (!aligned || gather_inline(sq, wqe, wr))
-			return EINVAL;
-		return wqe->payload.length == ROVE_ATOMIC_SIZE ? 0 : EINVAL;
+		if (!aligned)
+			return rove_refuse(EINVAL, ROVE_BAD_ALIGNMENT);
+		if (gather_inline(sq, wqe, wr) ||
+		    wqe->payload.length != ROVE_ATOMIC_SIZE)
+			return rove_refuse(EINVAL, ROVE_BAD_LENGTH);
+		return 0;
 	default:
-		/* An inline READ, or a flush, which has no fields here. */
-		return EINVAL;
+		/* A flush has no fields here. */
+		return rove_refuse(EINVAL,
+				   "post_send: an inline READ, or a flush");
 	}
 }
 
@@ -115,21 +125,21 @@ static inline int fill(struct rove_qp *qp, struct rove_send_wqe *wqe,
 
 	if (qp->glue.ibv.qp_type == IBV_QPT_UD) {
 		if (unlikely(!wr->wr.ud.ah))
-			return EINVAL;
+			return rove_refuse(EINVAL, ROVE_NO_ADDRESS);
 		rove_set_destination(wqe, wr->wr.ud.ah, wr->wr.ud.remote_qpn,
 				     wr->wr.ud.remote_qkey);
 	}
 
 	if (unlikely(num_sge > qp->sq.max_sge))
-		return EINVAL;
+		return rove_refuse(EINVAL, ROVE_BAD_COUNT);
 	if (likely(is_message && !(wr->send_flags & ~ROVE_PLAIN_FLAGS))) {
 		if (unlikely(!rove_set_sges(&wqe->payload, wqe->data,
 					    wr->sg_list, num_sge)))
-			return EINVAL;
+			return rove_refuse(EINVAL, ROVE_BAD_LENGTH);
 		return 0;
 	}
 	if (unlikely(wr->send_flags & ~ROVE_KNOWN_FLAGS))
-		return EINVAL;
+		return rove_refuse(EINVAL, ROVE_BAD_FLAGS);
 	if (likely(BIT(opcode) & ROVE_INLINE_OPCODES))
 		return gather_inline(&qp->sq, wqe, wr);
 	return fill_special(&qp->sq, wqe, wr);
@@ -151,7 +161,7 @@ int rove_post_send(struct ibv_qp *ibv, struct ibv_send_wr *first,
 
 		err = fill(qp, rove_ring_slot(ring, index), wr);
 		if (unlikely(!err && rove_ring_would_overrun(ring, next)))
-			err = ENOMEM;
+			err = rove_refuse(ENOMEM, ROVE_FULL_QUEUE);
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			break;

@@ -22,6 +22,14 @@
 	(IBV_SEND_FENCE | IBV_SEND_SIGNALED | IBV_SEND_SOLICITED)
 #define ROVE_KNOWN_FLAGS (ROVE_PLAIN_FLAGS | IBV_SEND_INLINE)
 
+#define ROVE_BAD_ALIGNMENT "post_send: remote_addr is not aligned"
+#define ROVE_BAD_COUNT "post_send: num_sge exceeds max_send_sge"
+#define ROVE_BAD_FLAGS "post_send: send_flags"
+#define ROVE_BAD_INLINE "post_send: max_inline_data, or an opcode without it"
+#define ROVE_BAD_LENGTH "post_send: the length"
+#define ROVE_FULL_QUEUE "post_send: a full queue"
+#define ROVE_NO_ADDRESS "post_send: a datagram's address"
+
 static inline bool rove_may_post(const struct rove_send_queue *sq,
 				 uint32_t opcode)
 {

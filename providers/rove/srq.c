@@ -57,7 +57,7 @@ static int resize_locked(struct rove_srq *srq, struct ibv_srq_attr *attr,
 	/* An older rxe would free the ring as it refused to drop requests. */
 	if (attr->max_wr < rove_ring_count(ring) ||
 	    attr->max_wr > (uint32_t)most)
-		return EINVAL;
+		return rove_refuse(EINVAL, "modify_srq: max_wr");
 
 	err = rove_ring_check_room(ring, attr->max_wr);
 	if (!err)
@@ -84,7 +84,7 @@ int rove_modify_srq(struct ibv_srq *ibv, struct ibv_srq_attr *attr, int mask)
 	int err;
 
 	if (mask & ~(IBV_SRQ_MAX_WR | IBV_SRQ_LIMIT))
-		return EINVAL;
+		return rove_refuse(EINVAL, "modify_srq: the mask");
 	if (!(mask & IBV_SRQ_MAX_WR))
 		return modify(ibv, attr, mask, NULL);
 

@@ -446,6 +446,11 @@ void rove_host_count(struct rove_transport *qp, enum rove_counter counter)
 	node_of(qp)->counters[counter]++;
 }
 
+void rove_host_blame(struct rove_transport *qp, const char *check)
+{
+	REQUIRE(strlen(check) < ROVE_CHECK_SIZE);
+}
+
 u64 rove_host_now(void)
 {
 	return now;

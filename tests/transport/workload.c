@@ -133,6 +133,8 @@ static void plan_job(struct flow *flow, u32 id, u32 mtu)
 			job->opcode = IB_UVERBS_WR_SEND;
 	} else if (is_local(job)) {
 		job->length = 0;
+		if (job->opcode == IB_UVERBS_WR_BIND_MW && below(2))
+			job->flags |= ROVE_SEND_UNORDERED;
 	} else if (is_atomic(job)) {
 		plan_atomic(flow, job);
 	} else if (!is_read(job) && id && is_read(job - 1) && below(2)) {
@@ -315,7 +317,8 @@ bool on_window(struct node *node, enum rove_side side, u32 key)
 	REQUIRE(changes_window(job) && !job->has_changed_window);
 	job->has_changed_window = true;
 	if (side == ROVE_REQUESTER)
-		REQUIRE(node->qp.requester.ring.index == key);
+		REQUIRE(node->qp.requester.ring.index == key ||
+			job->flags & ROVE_SEND_UNORDERED);
 	else
 		for (u32 i = 0; i <= responder->answer_mask; i++)
 			REQUIRE(!responder->answers[i].never_finished);
@@ -370,6 +373,7 @@ static void check_send(struct node *node, const struct ib_uverbs_wc *wc)
 		REQUIRE(wc->wr_id == flow->completed++);
 		REQUIRE(wc->status == ROVE_WR_FLUSH_ERR);
 		REQUIRE(!is_local(&flow->jobs[wc->wr_id]) ||
+			flow->jobs[wc->wr_id].flags & ROVE_SEND_UNORDERED ||
 			!flow->jobs[wc->wr_id].has_changed_window);
 		return;
 	}

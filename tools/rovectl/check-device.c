@@ -67,7 +67,7 @@ static void check_first_gid(const struct device *device, const struct gid *gid)
 		return;
 
 	report_warning(
-		"%s: GID 0 is unusable, since %s is no address of %s. Many programs take it by default.",
+		"%s: GID 0 reaches no other device, since %s is no address of %s. Many programs take it by default.",
 		device->name, first->address, interface_of(device));
 	report_cure(
 		"Give them index %u: -g %u for the pingpongs, -x %u for perftest.",

@@ -56,6 +56,13 @@ static void show_counter(const char *name, uint64_t value, void *unused)
 		printf("  counter   %s %" PRIu64 "\n", name, value);
 }
 
+static const char *remark_on(const struct gid *gid)
+{
+	if (gid->is_usable)
+		return "";
+	return gid->index ? " (unusable)" : " (only to this device)";
+}
+
 static void show_device(const struct device *device, const char *target)
 {
 	const struct gid *best = best_gid(device, target);
@@ -73,7 +80,7 @@ static void show_device(const struct device *device, const char *target)
 
 		printf("  GID %-5u %s on %s%s%s\n", gid->index, gid->address,
 		       gid->interface, gid == best ? " (use this one)" : "",
-		       gid->is_usable ? "" : " (unusable)");
+		       remark_on(gid));
 	}
 
 	if (abilities.mtu) {

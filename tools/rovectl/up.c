@@ -105,7 +105,9 @@ static void introduce(const struct device *device, const struct gid *gid,
 
 	snprintf(pingpong, sizeof(pingpong), "ibv_rc_pingpong -d %s -g %u -c",
 		 device->name, gid->index);
-	printf("Use GID index %u, which is %s. To try it:\n\n"
+	printf("Use GID index %u, which is %s.\n"
+	       "Programs that use rdma_cm, such as rping, need that address and not localhost.\n"
+	       "To try it:\n\n"
 	       "    %s & sleep 1; %s 127.0.0.1\n",
 	       gid->index, gid->address, pingpong, pingpong);
 }
@@ -160,7 +162,7 @@ static int bring_up(const struct request *request)
 		status = EXIT_NOT_READY;
 		report_problem("A device was added, but is not to be seen.");
 		report_cure(
-			"It needs the module ib_uverbs and /sys. If `rdma system` says exclusive, move it from the first namespace: rdma dev set NAME netns NAMESPACE");
+			"It needs the module ib_uverbs and /sys. If `rdma system` says exclusive, that must be this namespace's own /sys, as `ip netns exec` mounts it.");
 	}
 	free_devices(devices);
 	return status;

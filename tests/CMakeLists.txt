@@ -12,8 +12,9 @@ foreach(name calls stream tcp)
 endforeach()
 
 file(GLOB VERBS_TESTS CONFIGURE_DEPENDS verbs/test-*.c)
-add_executable(verbs-tests verbs/harness.c verbs/network.c verbs/paging.c
-  verbs/raw-peer.c verbs/trap.c verbs/windows.c ${VERBS_TESTS})
+add_executable(verbs-tests verbs/harness.c verbs/injection.c verbs/network.c
+  verbs/paging.c verbs/raw-peer.c verbs/talk.c verbs/trap.c verbs/windows.c
+  ${VERBS_TESTS})
 target_link_libraries(verbs-tests rig pthread)
 
 add_library(await-listener MODULE guest/await-listener.c)

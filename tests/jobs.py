@@ -27,7 +27,9 @@ RXE_PAIRS = [("newest", "sid"), ("5.10", "bullseye")]
 # Without --all, the kernels share the longer jobs.
 USUAL_JOBS = {"newest": ("driver", "upstream", "programs", "memory-wire"),
               "6.1": ("interop", "programs", "memory", "rovectl"),
-              "6.12": ("verbs", "memory-from-rxe")}
+              "6.12": ("verbs", "memory-from-rxe", "mishaps", "workloads")}
+WORKLOAD_PACKAGES = ("ucx-utils", "libfabric-bin", "openmpi-bin", "nvme-cli",
+                     "fio", "tcpdump", "nftables", "python3-mpi4py")
 DEBUG_PAIR = ("debug", "trixie")
 # What passes of rdma-core's suite; on rxe, as with the stock provider.
 UPSTREAM_PASSES = {("rove", "sid"): 133, ("rove", "bookworm"): 102,
@@ -35,17 +37,19 @@ UPSTREAM_PASSES = {("rove", "sid"): 133, ("rove", "bookworm"): 102,
                    ("rxe", "sid"): 135, ("rxe", "bookworm"): 86}
 
 # The files of tests/verbs, by what they need.
-TRAFFIC = "transfer datagram memory srq cq"
+TRAFFIC = "transfer datagram multicast memory srq cq"
 PROVIDER = "device process refusal state"
 PROTOCOL = "reliable status opcodes"
 OWN_DRIVER = "machine isolation"
 BOTH_OURS = f"{TRAFFIC} {PROVIDER} {PROTOCOL} {OWN_DRIVER}"
-OWN_LINKS = "direct outage packets recovery trains doorbell idle kernel"
+OWN_LINKS = ("direct outage packets recovery trains doorbell idle kernel "
+             "self diagnosis greed starved")
 # These need the rove driver only at the far end.
 MEMORY = "paging remap fault stall advice window grant"
 RACE = "race"
 ONLY_RXE = "trust vector"
 LIMITS = "limits"
+MISHAPS = "mishap"
 
 
 def on_host(script):
@@ -110,6 +114,38 @@ def rovectl_job(kernel, userland):
                     f"ROVE_TEST_ROOTS={shlex.quote(roots)} {tests}", devices=0)
 
 
+def mishap_jobs(kernel, userland, verbs):
+    if kernel != "debug":
+        yield "mishaps", in_guest(kernel, userland,
+                                  "modprobe -a rdma_rove ib_uverbs",
+                                  f"{verbs} {MISHAPS}", devices=0)
+        return
+    # Each part names some of the tests, and takes about as long.
+    for part, names in enumerate(("killed link_goes link_stays mtu_changes "
+                                  "mtu_stays allocations_fail cq_overflows",
+                                  "address_goes address_changes _is_deleted "
+                                  "module_is")):
+        yield f"mishaps-{part}", in_guest(
+            kernel, userland, "modprobe -a rdma_rove ib_uverbs",
+            f"ROVE_TEST_ROUNDS=20 {verbs} {names}", devices=0)
+
+
+def workload_jobs(kernel, userland):
+    def guest(*classes, rounds=0):
+        return in_guest(kernel, userland,
+                        f"ROVE_TEST_ROUNDS={rounds} {programs(*classes)}",
+                        devices=2, more_packages=WORKLOAD_PACKAGES)
+
+    if kernel != "debug":
+        yield "workloads", guest(
+            *(f"workloads.{name}" for name in (
+                "Ucx", "Fabric", "Examples", "OneDevice", "Firewall")),
+            "storage.Quick")
+        yield "mpi", guest("workloads.Mpi")
+    yield "storage", guest("storage.Outages", "storage.Unloading",
+                           rounds=3 if kernel == "debug" else 50)
+
+
 def rove_jobs(kernel, userland, verbs, everything):
     def guest(*commands, devices):
         return in_guest(kernel, userland, *commands, devices=devices)
@@ -158,6 +194,9 @@ def rove_jobs(kernel, userland, verbs, everything):
 
     if kernel != "debug":
         yield "rovectl", lambda: rovectl_job(kernel, userland)()
+
+    yield from mishap_jobs(kernel, userland, verbs)
+    yield from workload_jobs(kernel, userland)
 
     yield "upstream", guest(upstream("rove", userland), devices=1)
     yield "upstream-packets", guest(
@@ -231,7 +270,10 @@ def host_jobs(tests, everything):
         yield "lab/new-user", on_host(f"{MODULE} tests.host.test_lab.NewUser")
     yield "icrc", on_host(
         f"VERBS_TESTS={tests}/verbs-tests {MODULE} tests.host.test_icrc")
-    yield "card", on_host(f"{MODULE} tests.host.test_card")
+    yield "card", on_host(f"{MODULE} tests.host.test_card.Card")
+    if everything:
+        yield "storage/with-rxe", on_host(
+            f"{MODULE} tests.host.test_card.Storage")
     yield "install", on_host(f"{MODULE} tests.host.test_install")
     for name in ("fast-path", "failures", "layout"):
         yield f"unit/{name}", on_host(f"timeout 120 {tests}/unit/test-{name}")
@@ -239,7 +281,7 @@ def host_jobs(tests, everything):
 
 def check_every_file_runs():
     named = " ".join([TRAFFIC, PROVIDER, PROTOCOL, OWN_DRIVER, OWN_LINKS,
-                      MEMORY, RACE, ONLY_RXE, LIMITS]).split()
+                      MEMORY, RACE, ONLY_RXE, LIMITS, MISHAPS]).split()
     for path in Path("tests/verbs").glob("test-*.c"):
         if path.stem.removeprefix("test-") not in named:
             raise LabError(f"no job runs {path}; add it to {__file__}")

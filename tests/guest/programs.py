@@ -22,6 +22,7 @@ class End:
     # For RDMAV_DRIVERS. Without it, only our provider is there to load.
     provider: str = ""
     namespace: str = ""
+    has_own_sysfs: bool = False
     root: str = ""
 
     def start(self, command):
@@ -30,7 +31,9 @@ class End:
             del environment["RDMAV_DRIVERS"]
         if self.root:
             command = f"chroot {shlex.quote(self.root)} {command}"
-        if self.namespace:
+        if self.has_own_sysfs:
+            command = f"ip netns exec {self.namespace} {command}"
+        elif self.namespace:
             command = f"nsenter --net=/run/netns/{self.namespace} {command}"
         return subprocess.Popen(
             shlex.split(command.format(device=self.device)), env=environment,
@@ -43,8 +46,9 @@ def listens_on_tcp(pid):
 
 
 def listens_on_rdma_cm(pid):
-    return b"LISTEN" in subprocess.check_output(["rdma", "res", "show",
-                                                 "cm_id"])
+    return b"LISTEN" in subprocess.run(
+        ["nsenter", f"--net=/proc/{pid}/ns/net", "rdma", "res", "show",
+         "cm_id"], capture_output=True).stdout
 
 
 def counters():
@@ -68,7 +72,8 @@ def finish(process, patience):
 class Conversations:
     server = client = End()
 
-    def converse(self, server, client, listens=listens_on_tcp):
+    def converse(self, server, client, listens=listens_on_tcp,
+                 server_ends=True):
         """Runs both ends, which must succeed, and returns their output."""
         ends = [self.server.start(server)]
         self.addCleanup(lambda: [end.kill() for end in ends])
@@ -78,13 +83,20 @@ class Conversations:
                 ends[0].kill()
                 self.fail(f"no server: {ends[0].communicate()[0]}")
             time.sleep(0.05)
-        self.assertIn("/librxe" if self.server.provider == "rxe"
-                      else "/librove",
-                      Path(f"/proc/{ends[0].pid}/maps").read_text())
+        # Only rove's provider is there to load, unless the end asks for more.
+        if self.server.provider:
+            self.assertIn("/librxe" if self.server.provider == "rxe"
+                          else "/librove",
+                          Path(f"/proc/{ends[0].pid}/maps").read_text())
 
         ends.insert(0, self.client.start(client))
         output = ""
         for end in ends:
+            if end is ends[1] and not server_ends and end.poll() is None:
+                end.kill()
+                output += end.communicate()[0]
+                ends.pop()
+                break
             output += finish(end, 5 if ends[0].returncode else PATIENCE)
             output += f"{shlex.join(end.args)}: status {end.returncode}\n"
         if any(end.returncode for end in ends):

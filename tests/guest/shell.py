@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """For tests that change the guest with shell commands."""
 
+import contextlib
 import subprocess
 import time
 import unittest
@@ -22,7 +23,22 @@ def devices():
     return sorted(path.name for path in DEVICES.glob("*"))
 
 
+def counter(device, name):
+    # The kernel would serve a value from the same tick again.
+    time.sleep(0.01)
+    return int((DEVICES / device / "ports/1/hw_counters" / name).read_text())
+
+
 class ShellTest(unittest.TestCase):
+    @contextlib.contextmanager
+    def counting(self, name, *names, at_least=1):
+        """Each of the devices must count so many more meanwhile."""
+        before = [counter(device, name) for device in names]
+        yield
+        for device, start in zip(names, before):
+            self.assertGreaterEqual(counter(device, name) - start, at_least,
+                                    f"{name} of {device}")
+
     def sh(self, script, status=0, **options):
         result = run(script, **options)
         self.assertEqual(result.returncode, status, result.stdout)

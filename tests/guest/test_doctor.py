@@ -75,7 +75,7 @@ class Device(Findings, WithLink):
         # As NetworkManager leaves it.
         self.sh("""ip -6 address flush v0
             ip address add fe80::1234/64 dev v0""")
-        self.finds("warning", "GID 0 is unusable, since fe80::ff:fe00:1 is no",
+        self.finds("warning", "no other device, since fe80::ff:fe00:1 is no",
                    "-g 1")
 
     def test_low_memlock(self):

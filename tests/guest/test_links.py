@@ -2,7 +2,6 @@
 """Adding and deleting rove devices, in a guest that starts with none."""
 
 import os
-from pathlib import Path
 
 from .programs import Conversations, End, listens_on_tcp
 from .shell import DEVICES, ShellTest, devices, run
@@ -33,9 +32,9 @@ class Links(Conversations, ShellTest):
             ip netns exec far rdma link add far type rove netdev {far}
             ip address add 10.0.0.1/24 dev {near}{addressed}
             ip -n far address add 10.0.0.2/24 dev {far}{addressed}""")
-        for name in ("near", "far"):
-            gid = DEVICES / name / "ports/1/gids/1"
-            self.wait_until(lambda: ":ffff:" in run(f"cat {gid}").stdout)
+        for name, enter in (("near", ""), ("far", "ip netns exec far")):
+            show = f"{enter} cat {DEVICES}/{name}/ports/1/gids/1"
+            self.wait_until(lambda: ":ffff:" in run(show).stdout)
 
     def assert_refused(self, script, error, logged):
         result = run(script)
@@ -85,9 +84,11 @@ class Links(Conversations, ShellTest):
             ip -n far link add v1.7 link v1 up type vlan id 7""")
 
     def check_tagged_traffic(self):
-        sent = Path("/sys/class/net/v0.7/statistics/tx_bytes")
-        self.pingpong("rc", "-s 10000")
-        self.assertGreater(int(sent.read_text()), 20 * 10000)
+        # A VLAN interface gets only the frames that carry its tag.
+        taken = "ip netns exec far cat /sys/class/net/v1.7/statistics/rx_bytes"
+        with self.counting("received_packets", "near", "far", at_least=200):
+            self.pingpong("rc", "-s 10000")
+        self.assertGreater(int(self.sh(taken)), 20 * 10000)
         self.pingpong("ud")
         self.rping(FAR.address)
 
@@ -98,6 +99,8 @@ class Links(Conversations, ShellTest):
 
     def test_on_a_vlan(self):
         self.add_vlans()
+        # It must not get GID 1, which is what most programs would choose.
+        self.sh("ip address add 10.0.9.1/24 dev v0")
         self.connect("v0.7", "v1.7")
         self.check_tagged_traffic()
         self.sh("ip link delete v0.7")
@@ -112,10 +115,70 @@ class Links(Conversations, ShellTest):
                 'echo 1 >/proc/sys/net/ipv4/conf/v1/arp_ignore'""")
         try:
             self.connect("br0", "mv1")
-            self.pingpong("rc")
+            with self.counting("received_packets", "near", "far",
+                               at_least=80):
+                self.pingpong("rc")
             self.rping(FAR.address)
         finally:
             self.sh("ip link delete br0")
+
+    def test_on_a_macvlan_whose_parent_has_a_device(self):
+        self.sh("""ip netns exec far rdma link add below type rove netdev v1
+            ip -n far link add mv1 link v1 up type macvlan
+            ip netns exec far sh -c \\
+                'echo 1 >/proc/sys/net/ipv4/conf/v1/arp_ignore'""")
+        self.connect(far="mv1")
+        with self.counting("received_packets", "near", "far", at_least=20):
+            self.rping(FAR.address)
+
+    def test_devices_with_one_mac_have_two_guids(self):
+        self.sh("""ip link set v0 address 2:0:0:0:0:1
+            ip -n far link set v1 address 2:0:0:0:0:1""")
+        self.connect()
+        self.assertEqual(self.sh(f"cat {DEVICES}/near/node_guid "
+                                 f"{DEVICES}/far/node_guid").split(),
+                         ["0000:00ff:fe00:0001", "0000:00ff:fd00:0001"])
+        self.assertEqual(self.sh(f"cd {DEVICES}/far; echo mine >node_desc; "
+                                 "cat node_desc").strip(), "mine")
+
+    def check_namespace_leaves_nothing(self):
+        with self.counting("received_packets", "near", at_least=80):
+            self.pingpong("rc")
+        self.rping(FAR.address)
+        self.sh("""ip -n far link set v1 netns 1
+            ip netns exec far ip link add d0 up type dummy
+            ip netns exec far rdma link add last type rove netdev d0
+            rdma link delete near
+            ip netns delete far""")
+        # The module can go only when no socket and no namespace waits for it.
+        self.wait_until(lambda: not devices())
+        self.assertEqual(self.sh("rdma dev; rdma resource; ss -Hlun"), "")
+        self.sh("rmmod rdma_rove; ip netns add far")
+
+    def test_namespaces_that_share_devices(self):
+        self.connect()
+        self.assertEqual(self.sh("ip netns exec far rdma dev").count("\n"), 2)
+        self.check_namespace_leaves_nothing()
+
+    def test_exclusive_namespaces(self):
+        def set_mode(mode):
+            # The kernel allows it only while there is no other namespace.
+            self.sh("ip link delete v0; ip netns delete far")
+            self.wait_until(
+                lambda: not run(f"rdma system set netns {mode}").returncode)
+            self.setUp()
+
+        set_mode("exclusive")
+        try:
+            self.server = End("far", FAR.address, namespace="far",
+                              has_own_sysfs=True)
+            self.connect()
+            self.assertEqual(devices(), ["near"])
+            self.assertIn("far is on v1",
+                          self.sh("ip netns exec far rovectl up v1"))
+            self.check_namespace_leaves_nothing()
+        finally:
+            set_mode("shared")
 
     def test_unloading_under_traffic(self):
         self.connect()

@@ -118,13 +118,23 @@ class Commands(Conversations, WithLink):
         self.sh("rovectl down; rovectl down stock; rovectl down rove0")
         self.assertEqual((devices(), self.status()), (["stock"], []))
 
+    def test_it_names_the_address_for_rdma_cm(self):
+        self.assertIn("10.0.0.1.\nPrograms that use rdma_cm, such as rping, "
+                      "need that address", self.sh("rovectl up v0"))
+        # The RDMA core finds no interface for it.
+        self.assertIn("No such device",
+                      run("rping -c -a 127.0.0.1 -C 1").stdout)
+        with self.counting("direct_transfers", "rove0"):
+            self.rping("10.0.0.1")
+
     def test_vlans(self):
         self.sh("""ip link add v0.7 link v0 up type vlan id 7
             ip address add 10.0.7.1/24 dev v0.7""")
         for _ in range(2):
             self.assertIn("which is 10.0.7.1.", self.sh("rovectl up v0.7"))
-        self.assertRegex(self.sh("rovectl status"),
-                         r"10.0.0.1 on v0 \(unusable\)")
+        status = self.sh("rovectl status")
+        self.assertIn("on v0 (only to this device)", status)
+        self.assertNotIn("10.0.0.1", status)
         self.assertIn("room for one", self.sh("rovectl up v0", 1))
 
         self.sh("rovectl down v0.7")

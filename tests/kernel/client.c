@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
  * A kernel client of rove0, for tests/verbs/test-kernel.c. It connects an RC QP
- * to the program's, and answers a SEND with one request of each kind. A fault
- * that the program could not see is a kernel warning.
+ * to the program's, and grants some memory, and answers a SEND with one request
+ * of each kind. A fault that the program could not see is a kernel warning.
  */
 #include <linux/module.h>
 #include <rdma/ib_verbs.h>
 
 #include "client.h"
 
-static unsigned int qp_number, peer_number, rkey;
+static unsigned int qp_number, granted_key, peer_number, rkey;
 static unsigned long long address;
 static bool on_srq;
 module_param(qp_number, uint, 0444);
+module_param(granted_key, uint, 0444);
 module_param(peer_number, uint, 0);
 module_param(rkey, uint, 0);
 module_param(address, ullong, 0);
@@ -22,6 +23,8 @@ struct memory {
 	u8 greeting[CLIENT_GREETING_SIZE];
 	u8 copy[CLIENT_COPY_SIZE];
 	u64 originals[2];
+	/* Every other page is granted. */
+	u8 pages[5][PAGE_SIZE] __aligned(PAGE_SIZE);
 };
 
 static struct memory *memory;
@@ -29,7 +32,9 @@ static struct ib_pd *pd;
 static struct ib_cq *cq;
 static struct ib_srq *srq;
 static struct ib_qp *qp;
-static int sends_done, receives_flushed;
+static struct ib_mr *mr;
+static atomic_t sends_due;
+static int receives_due;
 
 static struct ib_sge sge_of(void *start, u32 length)
 {
@@ -39,10 +44,17 @@ static struct ib_sge sge_of(void *start, u32 length)
 static void on_send(struct ib_cq *unused, struct ib_wc *wc)
 {
 	WARN_ON(wc->status || wc->qp != qp);
-	sends_done++;
+	atomic_dec(&sends_due);
+}
+
+static void on_registration(struct ib_cq *unused, struct ib_wc *wc)
+{
+	WARN_ON(wc->status || wc->opcode != IB_WC_REG_MR);
+	WRITE_ONCE(granted_key, mr->rkey);
 }
 
 static struct ib_cqe send_cqe = { .done = on_send };
+static struct ib_cqe registration_cqe = { .done = on_registration };
 
 /* With interrupts off, as the MAD layer posts. */
 static void post(struct ib_send_wr *wr, enum ib_wr_opcode opcode,
@@ -56,6 +68,7 @@ static void post(struct ib_send_wr *wr, enum ib_wr_opcode opcode,
 	wr->sg_list = &sge;
 	wr->num_sge = 1;
 	wr->send_flags = IB_SEND_SIGNALED | IB_SEND_FENCE | send_flags;
+	atomic_inc(&sends_due);
 	spin_lock_irqsave(&lock, flags);
 	WARN_ON(ib_post_send(qp, wr, NULL));
 	spin_unlock_irqrestore(&lock, flags);
@@ -87,12 +100,59 @@ static void answer(void)
 	memset(memory->greeting, 0, sizeof(memory->greeting));
 }
 
+static void end_grant(void)
+{
+	const struct ib_sge start = { CLIENT_IOVA, CLIENT_GREETING_SIZE,
+				      mr->lkey };
+	struct ib_send_wr wr = { .ex.invalidate_rkey = mr->rkey };
+
+	post(&wr, IB_WR_SEND, start, 0);
+	post(&wr, IB_WR_LOCAL_INV, start, 0);
+	post(&wr, IB_WR_SEND, (struct ib_sge){}, 0);
+}
+
+static int grant(void)
+{
+	struct ib_reg_wr wr = { .wr.opcode = IB_WR_REG_MR,
+				.wr.wr_cqe = &registration_cqe,
+				.wr.send_flags = IB_SEND_SIGNALED,
+				.access = IB_ACCESS_LOCAL_WRITE |
+					  IB_ACCESS_REMOTE_READ |
+					  IB_ACCESS_REMOTE_WRITE };
+	u32 offset = offset_in_page(CLIENT_IOVA), left = CLIENT_GRANT_SIZE;
+	struct scatterlist list[3];
+	size_t i;
+
+	sg_init_table(list, ARRAY_SIZE(list));
+	for (i = 0; i < ARRAY_SIZE(list); i++, offset = 0) {
+		sg_set_buf(&list[i], memory->pages[4 - 2 * i] + offset,
+			   min_t(u32, left, PAGE_SIZE - offset));
+		left -= list[i].length;
+	}
+	mr = ib_alloc_mr(pd, IB_MR_TYPE_MEM_REG, ARRAY_SIZE(list));
+	if (IS_ERR(mr) ||
+	    !ib_dma_map_sg(pd->device, list, i, DMA_BIDIRECTIONAL) ||
+	    ib_map_mr_sg(mr, list, i, NULL, PAGE_SIZE) != (int)i)
+		return -EIO;
+
+	mr->iova = CLIENT_IOVA;
+	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->rkey));
+	wr.mr = mr;
+	wr.key = mr->rkey;
+	return ib_post_send(qp, &wr.wr, NULL);
+}
+
 static void on_receive(struct ib_cq *unused, struct ib_wc *wc)
 {
-	if (wc->status == IB_WC_WR_FLUSH_ERR)
-		receives_flushed++;
-	else if (!WARN_ON(wc->status || wc->byte_len != CLIENT_GREETING_SIZE))
-		answer();
+	receives_due--;
+	if (wc->status == IB_WC_WR_FLUSH_ERR ||
+	    WARN_ON(wc->status || wc->byte_len != CLIENT_GREETING_SIZE))
+		return;
+	answer();
+	if (wc->wc_flags & IB_WC_WITH_INVALIDATE)
+		WARN_ON(wc->ex.invalidate_rkey != mr->rkey);
+	else
+		end_grant();
 }
 
 static struct ib_cqe receive_cqe = { .done = on_receive };
@@ -104,6 +164,7 @@ static int post_receive(void)
 				 .sg_list = &sge,
 				 .num_sge = 1 };
 
+	receives_due++;
 	return srq ? ib_post_srq_recv(srq, &wr, NULL) :
 		     ib_post_recv(qp, &wr, NULL);
 }
@@ -122,6 +183,9 @@ static int connect_qp(void)
 	union ib_gid self = { .raw = { [10] = 0xff, 0xff, 192, 0, 2, 1 } };
 	struct ib_qp_attr attr = { .port_num = 1,
 				   .path_mtu = IB_MTU_1024,
+				   .qp_access_flags = IB_ACCESS_REMOTE_READ |
+						      IB_ACCESS_REMOTE_WRITE,
+				   .max_dest_rd_atomic = 1,
 				   .dest_qp_num = peer_number,
 				   .ah_attr.type = RDMA_AH_ATTR_TYPE_ROCE,
 				   .ah_attr.port_num = 1 };
@@ -140,7 +204,7 @@ static int add(struct ib_device *device)
 	struct ib_srq_init_attr srq_attr = { .attr = { 2, 1 } };
 	struct ib_qp_init_attr attr = {
 		.qp_type = IB_QPT_RC,
-		.cap = { 8, 4, 1, 1, CLIENT_GREETING_SIZE },
+		.cap = { 16, 4, 1, 1, CLIENT_GREETING_SIZE },
 		.sq_sig_type = IB_SIGNAL_REQ_WR,
 	};
 
@@ -150,7 +214,7 @@ static int add(struct ib_device *device)
 	WARN_ON(!IS_ERR(ib_alloc_pd(device, IB_PD_UNSAFE_GLOBAL_RKEY)));
 	memory = kzalloc(sizeof(*memory), GFP_KERNEL);
 	pd = ib_alloc_pd(device, 0);
-	cq = ib_alloc_cq(device, NULL, 16, 0, IB_POLL_SOFTIRQ);
+	cq = ib_alloc_cq(device, NULL, 32, 0, IB_POLL_SOFTIRQ);
 	if (WARN_ON(!memory || IS_ERR(pd) || IS_ERR(cq)))
 		return -EIO;
 	srq = on_srq ? ib_create_srq(pd, &srq_attr) : NULL;
@@ -161,7 +225,7 @@ static int add(struct ib_device *device)
 	attr.srq = srq;
 	qp = ib_create_qp(pd, &attr);
 	if (WARN_ON(IS_ERR(qp) || connect_qp() || post_receive() ||
-		    post_receive()))
+		    post_receive() || grant()))
 		return -EIO;
 	qp_number = qp->qp_num;
 	return 0;
@@ -170,9 +234,10 @@ static int add(struct ib_device *device)
 static void remove(struct ib_device *device, void *data)
 {
 	ib_drain_qp(qp);
-	WARN_ON(sends_done != 6 || receives_flushed != !srq);
+	WARN_ON(atomic_read(&sends_due) || (receives_due && !srq));
 
 	ib_destroy_qp(qp);
+	ib_dereg_mr(mr);
 	if (srq)
 		ib_destroy_srq(srq);
 	ib_free_cq(cq);

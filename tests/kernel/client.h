@@ -14,4 +14,11 @@
 #define CLIENT_ADDEND 5
 #define CLIENT_SWAP 9
 
+/*
+ * It registers this much, in scattered pages. Its last SEND is of the first
+ * bytes there, unless the greeting has invalidated the key; else it does so.
+ */
+#define CLIENT_IOVA 0x12340064
+#define CLIENT_GRANT_SIZE 10000
+
 #endif

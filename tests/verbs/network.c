@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "network.h"
 
+#include <glob.h>
 #include <stdarg.h>
 #include <unistd.h>
 
@@ -40,6 +41,21 @@ long long read_number(const char *format, ...)
 	return strtoll(text, NULL, 0);
 }
 
+void write_number(unsigned long long value, const char *format, ...)
+{
+	char path[256];
+	va_list args;
+	FILE *file;
+
+	va_start(args, format);
+	vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+	file = fopen(path, "w");
+	CHECK(file);
+	fprintf(file, "%llu\n", value);
+	CHECK_OK(fclose(file));
+}
+
 long long read_field(const char *path, const char *name)
 {
 	FILE *file = fopen(path, "r");
@@ -58,7 +74,7 @@ bool is_rxe(const char *device)
 	char path[256];
 
 	snprintf(path, sizeof(path), DEVICES "/%s/direct", device);
-	return access(path, F_OK);
+	return !access("/sys/module/rdma_rxe", F_OK) && access(path, F_OK);
 }
 
 bool is_stock(const char *device)
@@ -83,14 +99,7 @@ void await_counter(const char *device, const char *name, long long value)
 
 void set_direct(const char *device, bool on)
 {
-	char path[256];
-	FILE *file;
-
-	snprintf(path, sizeof(path), DEVICES "/%s/direct", device);
-	file = fopen(path, "w");
-	CHECK(file);
-	fprintf(file, "%d\n", on);
-	CHECK_OK(fclose(file));
+	write_number(on, DEVICES "/%s/direct", device);
 }
 
 static void set_qdisc(const char *action, const char *qdisc)
@@ -117,28 +126,58 @@ void impair(const char *qdisc)
 	CHECK_OK(atexit(mend));
 }
 
-/* Deleting the link deletes the devices too, if the test has not. */
-static void remove_spares(void)
+static bool has_spare_device(void)
 {
-	shell("ip link delete spare 2>/dev/null; ip netns delete beyond 2>/dev/null;"
-	      "while ls " DEVICES
-	      "/spare* >/dev/null 2>&1; do sleep 0.05; done");
+	glob_t found;
+	const int err = glob(DEVICES "/spare*", 0, NULL, &found);
+
+	globfree(&found);
+	return !err;
+}
+
+/* Deleting the link deletes the devices too, if the test has not. */
+void remove_spares(void)
+{
+	if (!access("/sys/class/net/spare", F_OK) ||
+	    !access("/run/netns/beyond", F_OK))
+		shell("printf 'link delete spare\\nnetns delete beyond\\n' |"
+		      " ip -force -batch - 2>/dev/null; true");
+	while (has_spare_device())
+		usleep(10000);
+}
+
+void await_first_address(const char *device)
+{
+	char path[256], gid[64] = "";
+
+	snprintf(path, sizeof(path), DEVICES "/%s/ports/1/gids/1", device);
+	for (; !strstr(gid, ":ffff:"); usleep(10000)) {
+		FILE *file = fopen(path, "r");
+
+		CHECK(file);
+		if (!fgets(gid, sizeof(gid), file))
+			*gid = 0;
+		fclose(file);
+	}
 }
 
 /* Without IPv6, the address is sure to be GID 1. */
 static void add_device(const char *enter, const char *link, int number)
 {
-	shell("%s sh -ec 'echo 1 >/proc/sys/net/ipv6/conf/%s/disable_ipv6;"
-	      "ip link set %s up; rdma link add spare%d type %s netdev %s;"
-	      "ip address add 198.51.100.%d/24 dev %s' && until grep -qs :ffff: " DEVICES
-	      "/spare%d/ports/1/gids/1; do sleep 0.05; done",
-	      enter, link, link, number, is_rxe(near_device()) ? "rxe" : "rove",
-	      link, number + 1, link, number);
+	char device[16];
+
+	snprintf(device, sizeof(device), "spare%d", number);
+	shell("exec %s sh -ec 'echo 1 >/proc/sys/net/ipv6/conf/%s/disable_ipv6;"
+	      "printf \"link set %s up\\naddress add 198.51.100.%d/24 dev %s\\n\" | ip -batch -;"
+	      "exec rdma link add %s type %s netdev %s'",
+	      enter, link, link, number + 1, link, device,
+	      is_rxe(near_device()) ? "rxe" : "rove", link);
+	await_first_address(device);
 }
 
 static void add_spare_link(const char *type)
 {
-	shell("ip link add spare type %s", type);
+	shell("exec ip link add spare type %s", type);
 	CHECK_OK(atexit(remove_spares));
 }
 
@@ -157,8 +196,8 @@ void add_spare_wire(void)
 
 void add_spare_pair(void)
 {
-	add_spare_link("veth peer name beyond");
-	shell("ip netns add beyond && ip link set beyond netns beyond");
-	add_device("ip netns exec beyond", "beyond", 1);
+	shell("exec ip netns add beyond");
+	add_spare_link("veth peer name beyond netns beyond");
+	add_device("nsenter --net=/run/netns/beyond", "beyond", 1);
 	add_device("", "spare", 0);
 }

@@ -9,6 +9,8 @@
 void shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 long long read_number(const char *format, ...)
 	__attribute__((format(printf, 1, 2)));
+void write_number(unsigned long long value, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
 /* The number on the line of a file that starts with `name`. */
 long long read_field(const char *path, const char *name);
 
@@ -29,5 +31,9 @@ void add_spare_device(void);
 void add_spare_wire(void);
 /* And spare1, with 198.51.100.2 on `beyond` in the namespace of that name. */
 void add_spare_pair(void);
+/* Before the test's exit, which does it too. */
+void remove_spares(void);
+/* Until GID 1 is an IPv4 address. */
+void await_first_address(const char *device);
 
 #endif

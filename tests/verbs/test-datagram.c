@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* UD: address handles and multicast. */
-#include <arpa/inet.h>
+/* UD and its address handles. */
 #include <unistd.h>
 
 #include "harness.h"
-
-#define MULTICAST_QP 0xffffff
 
 TEST_BOTH(datagrams_over_ipv4_and_ipv6)
 {
@@ -33,6 +30,9 @@ TEST(reply_to_the_sender_of_a_datagram)
 		wc = await(b.recv_cq, IBV_WC_SUCCESS);
 		CHECK(wc.wc_flags & IBV_WC_GRH);
 		CHECK_EQ(wc.src_qp, a.qp->qp_num);
+		/* By this UCX knows where the destination lies in the GRH. */
+		CHECK(is_rxe(far_device()) ||
+		      wc.sl == (gid == GID_IPV4 ? 2 : 1));
 
 		CHECK_OK(ibv_init_ah_from_wc(b.context, 1, &wc,
 					     (void *)b.memory, &path));
@@ -78,38 +78,4 @@ TEST(wrong_qkey_is_dropped_and_counted)
 		usleep(1000);
 	CHECK_EQ(qkey_violations(), before + 1);
 	check_quiet(b.recv_cq);
-}
-
-TEST_BOTH(multicast_reaches_attached_qps)
-{
-	struct ibv_ah_attr path;
-	struct request request;
-	union ibv_gid *group = &path.grh.dgid;
-
-	skip_if(!is_rxe(far_device()), "rove has no multicast");
-	skip_if(!getenv("ROVE_TEST_PEER"), "rxe does not loop multicast back");
-
-	OPEN_PAIR(.type = IBV_QPT_UD, .gid_index = GID_IPV6);
-	path = path_to_peer(&a);
-	/* All nodes: rxe joins no IP group, but the host is in this one. */
-	CHECK_EQ(inet_pton(AF_INET6, "ff02::1", group), 1);
-	a.ah = ibv_create_ah(a.pd, &path);
-	CHECK(a.ah);
-	prepare(&request, &a, IBV_WR_SEND, 0, 50)->wr.ud.remote_qpn =
-		MULTICAST_QP;
-	fill_pattern(a.memory, 50, 1);
-	receive(&b, 1, 0, 100);
-	receive(&b, 2, 0, 100);
-
-	CHECK_OK(ibv_attach_mcast(b.qp, group, 0));
-	CHECK_EQ(ibv_destroy_qp(b.qp), EBUSY);
-	post(&a, &request.wr);
-	CHECK_EQ(await(b.recv_cq, IBV_WC_SUCCESS).wr_id, 1);
-	CHECK(has_pattern(b.memory + GRH_SIZE, 50, 1));
-
-	CHECK_OK(ibv_detach_mcast(b.qp, group, 0));
-	CHECK_EQ(ibv_detach_mcast(b.qp, group, 0), EINVAL);
-	post(&a, &request.wr);
-	check_quiet(b.recv_cq);
-	close_end(&b);
 }

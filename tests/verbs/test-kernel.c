@@ -2,10 +2,13 @@
 /* The kernel verbs, through the module that ROVE_TEST_CLIENT names. */
 #include <arpa/inet.h>
 
-#include "harness.h"
+#include "paging.h"
 #include "tests/kernel/client.h"
 
 #define INBOX 20000
+#define GRANTED 40000
+
+static uint32_t key;
 
 static void aim_at_client(struct ibv_qp_attr *attr)
 {
@@ -15,21 +18,58 @@ static void aim_at_client(struct ibv_qp_attr *attr)
 	attr->path_mtu = IBV_MTU_1024;
 }
 
-static void check_client(bool on_srq)
+static void unload_client(void)
 {
-	const uint64_t originals[] = { 0, CLIENT_ADDEND };
+	shell("rmmod client");
+}
+
+static void load_client(bool on_srq)
+{
 	const char *module = getenv("ROVE_TEST_CLIENT");
-	struct ibv_wc wc;
 
 	CHECK(module);
 	open_end(&a, (struct options){ .tune = aim_at_client });
 	shell("insmod '%s' peer_number=%u address=%p rkey=%u on_srq=%d", module,
 	      a.qp->qp_num, (void *)a.memory, a.mr->rkey, on_srq);
+	CHECK_OK(atexit(unload_client));
 	advance(&a, IBV_QPS_RTS);
+	AWAIT((key = read_number("/sys/module/client/parameters/granted_key")));
+}
+
+static void use_grant(enum ibv_wr_opcode opcode, int offset, uint32_t length,
+		      enum ibv_wc_status status)
+{
+	struct request request;
+
+	prepare(&request, &a, opcode, GRANTED, length);
+	post(&a, aim(&request, CLIENT_IOVA + offset, key));
+	await(a.send_cq, status);
+}
+
+static void check_grant(void)
+{
+	fill_pattern(a.memory + GRANTED, CLIENT_GRANT_SIZE, 2);
+	use_grant(IBV_WR_RDMA_WRITE, 0, CLIENT_GRANT_SIZE, IBV_WC_SUCCESS);
+	memset(a.memory + GRANTED, 0, CLIENT_GRANT_SIZE);
+	use_grant(IBV_WR_RDMA_READ, 0, CLIENT_GRANT_SIZE, IBV_WC_SUCCESS);
+	CHECK(has_pattern(a.memory + GRANTED, CLIENT_GRANT_SIZE, 2));
+}
+
+static void check_answer(enum ibv_wr_opcode greeting)
+{
+	const uint64_t originals[] = { 0, CLIENT_ADDEND };
+	struct request request;
+	struct ibv_wc wc;
+
 	receive(&a, 0, INBOX, sizeof(originals));
 	receive(&a, 1, INBOX + sizeof(originals), CLIENT_GREETING_SIZE);
+	receive(&a, 2, INBOX + PAGE, CLIENT_GREETING_SIZE);
+	receive(&a, 3, 0, 0);
 	fill_pattern(a.memory, CLIENT_COPY_SIZE, 1);
-	post_simple(&a, IBV_WR_SEND, 0, CLIENT_GREETING_SIZE);
+	prepare(&request, &a, greeting, 0, CLIENT_GREETING_SIZE)
+		->invalidate_rkey = key;
+	post(&a, &request.wr);
+	await(a.send_cq, IBV_WC_SUCCESS);
 
 	await(a.recv_cq, IBV_WC_SUCCESS);
 	wc = await(a.recv_cq, IBV_WC_SUCCESS);
@@ -39,7 +79,17 @@ static void check_client(bool on_srq)
 	CHECK_EQ(ntohl(wc.imm_data), CLIENT_IMMEDIATE);
 	CHECK(has_pattern(a.memory + INBOX + sizeof(originals),
 			  CLIENT_GREETING_SIZE, 1));
-	shell("rmmod client");
+}
+
+static void check_client(bool on_srq)
+{
+	load_client(on_srq);
+	check_grant();
+	check_answer(IBV_WR_SEND);
+	await(a.recv_cq, IBV_WC_SUCCESS);
+	CHECK(has_pattern(a.memory + INBOX + PAGE, CLIENT_GREETING_SIZE, 2));
+	await(a.recv_cq, IBV_WC_SUCCESS);
+	use_grant(IBV_WR_RDMA_READ, 0, 1, IBV_WC_REM_ACCESS_ERR);
 }
 
 TEST(kernel_client_uses_every_request)
@@ -50,4 +100,32 @@ TEST(kernel_client_uses_every_request)
 TEST(kernel_client_on_an_srq)
 {
 	check_client(true);
+}
+
+TEST(peer_invalidates_a_fast_region)
+{
+	load_client(false);
+	check_grant();
+	check_answer(IBV_WR_SEND_WITH_INV);
+	use_grant(IBV_WR_RDMA_WRITE, 0, 1, IBV_WC_REM_ACCESS_ERR);
+}
+
+TEST(fast_region_starts_at_its_first_byte)
+{
+	load_client(false);
+	use_grant(IBV_WR_RDMA_READ, -1, 2, IBV_WC_REM_ACCESS_ERR);
+}
+
+TEST(fast_region_ends_at_its_last_byte)
+{
+	load_client(false);
+	use_grant(IBV_WR_RDMA_WRITE, CLIENT_GRANT_SIZE - 1, 2,
+		  IBV_WC_REM_ACCESS_ERR);
+}
+
+TEST(fast_region_refuses_its_last_key)
+{
+	load_client(false);
+	key = (key & ~0xffU) | (uint8_t)(key - 1);
+	use_grant(IBV_WR_RDMA_READ, 0, 1, IBV_WC_REM_ACCESS_ERR);
 }

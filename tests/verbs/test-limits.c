@@ -94,6 +94,40 @@ TEST(most_address_handles)
 		    limits.max_ah);
 }
 
+/* Each of the connection manager's messages needs an address handle. */
+TEST(kernel_has_room_when_programs_have_none)
+{
+	struct ibv_ah_attr path;
+
+	open_spare(IBV_QPT_UD);
+	path = path_to_peer(&a);
+	while (ibv_create_ah(a.pd, &path))
+		alarm(60);
+	shell("rdma_client -s 198.51.100.1 2>&1 | grep -q 'Connection refused'");
+	free_all();
+}
+
+TEST(most_groups_and_members)
+{
+	struct ibv_qp_init_attr attr = { .qp_type = IBV_QPT_UD };
+	union ibv_gid group = { .raw = { [10] = 0xff, 0xff, 239 } };
+
+	open_spare(IBV_QPT_UD);
+	for (int i = limits.max_mcast_grp; i >= 0; i--) {
+		group.raw[14] = i >> 8;
+		group.raw[15] = i;
+		CHECK_EQ(ibv_attach_mcast(a.qp, &group, 0), i ? 0 : ENOMEM);
+	}
+
+	group.raw[15] = 1;
+	attr.send_cq = attr.recv_cq = a.send_cq;
+	for (int i = limits.max_mcast_qp_attach - 1; i >= 0; i--)
+		CHECK_EQ(ibv_attach_mcast(ibv_create_qp(a.pd, &attr), &group,
+					  0),
+			 i ? 0 : ENOMEM);
+	free_all();
+}
+
 TEST(deepest_queues)
 {
 	CHECK_OK(ibv_query_device(open_device(near_device()), &limits));

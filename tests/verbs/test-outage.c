@@ -46,9 +46,11 @@ static void check_lost(struct end *end)
 {
 	struct ibv_async_event event =
 		await_event(end->context, IBV_EVENT_DEVICE_FATAL);
+	struct ibv_device_attr attr;
 	struct request request;
 
 	ibv_ack_async_event(&event);
+	CHECK_EQ(ibv_query_device(end->context, &attr), EIO);
 	check_refused(end, prepare(&request, end, IBV_WR_SEND, 0, 8), EIO);
 }
 

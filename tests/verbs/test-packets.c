@@ -140,6 +140,27 @@ TEST(only_the_connection_manager_is_reached_through_qp1)
 		check_dropped(&packets[i], "drop_bad_mad");
 }
 
+/* Each would hold up the whole host's connections for a second. */
+TEST(few_messages_from_nobody_reach_the_connection_manager)
+{
+	const int count = 100;
+	struct raw_packet request;
+
+	open_raw_peer(IBV_QPT_UD);
+	request = mad(0x01070203, 256);
+	request.source = 77;
+	for (int i = 0; i < count; i++)
+		raw_send(&request);
+	await_counter("spare0", "received_packets", count);
+	CHECK(counter("spare0", "drop_cm_flood") >= count - 8);
+
+	request.source = 2;
+	for (int i = 0; i < count; i++)
+		raw_send(&request);
+	await_counter("spare0", "received_packets", 2LL * count);
+	CHECK(counter("spare0", "drop_cm_flood") <= count);
+}
+
 TEST(gap_gets_one_nak_and_a_duplicate_only_an_ack)
 {
 	static const uint32_t early[] = { 2, 1, 2, 3, 5, 1000 };

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Each allocation of each verb fails once. The leak check follows the job. */
+#include <arpa/inet.h>
+
+#include "injection.h"
+#include "paging.h"
+
+static int failures;
+
+/* Until the verb gets all that it needs. `fails` must set errno. */
+#define PERSIST(fails)                                  \
+	for (int place = 1;; place++, failures++) {     \
+		int err;                                \
+                                                        \
+		fail_allocation(place);                 \
+		err = (fails) ? errno : 0;              \
+		fail_allocation(0);                     \
+		if (!err)                               \
+			break;                          \
+		CHECK(err == ENOMEM || err == ENOBUFS); \
+	}
+
+static void create_queues(enum ibv_qp_type type)
+{
+	struct ibv_srq_init_attr srq = { .attr = { 4, 1 } };
+	struct ibv_qp_init_attr qp = { .qp_type = type, .cap = { 4, 4, 1, 1 } };
+
+	PERSIST(!(a.send_cq = ibv_create_cq(a.context, 4, NULL, NULL, 0)));
+	PERSIST(!(a.recv_cq = ibv_create_cq(a.context, 4, NULL, NULL, 0)));
+	PERSIST(errno = ibv_resize_cq(a.recv_cq, 200));
+	if (type == IBV_QPT_UD) {
+		PERSIST(!(a.srq = ibv_create_srq(a.pd, &srq)));
+		srq.attr.max_wr = 100;
+		PERSIST(errno = ibv_modify_srq(a.srq, &srq.attr,
+					       IBV_SRQ_MAX_WR));
+	}
+	qp.send_cq = a.send_cq;
+	qp.recv_cq = a.recv_cq;
+	qp.srq = a.srq;
+	PERSIST(!(a.qp = ibv_create_qp(a.pd, &qp)));
+}
+
+static void open_starved(enum ibv_qp_type type, int paging)
+{
+	OPEN_PAIR(.device = "spare0", .type = type, .stays_reset = true);
+	PERSIST(!(a.context = ibv_open_device(b.context->device)));
+	PERSIST(!(a.pd = ibv_alloc_pd(a.context)));
+	PERSIST(!(a.mr = ibv_reg_mr(a.pd, a.memory, MEMORY_SIZE,
+				    FULL_ACCESS | paging)));
+	PERSIST(!ibv_alloc_mw(a.pd, IBV_MW_TYPE_2));
+	create_queues(type);
+	advance(&a, IBV_QPS_RTS);
+	advance(&b, IBV_QPS_RTS);
+}
+
+TEST(verbs_without_memory)
+{
+	struct ibv_ah_attr path;
+	struct ibv_sge sge;
+	union ibv_gid group;
+
+	add_spare_device();
+	prepare_injection();
+	fail_allocations(0, true);
+
+	open_starved(IBV_QPT_RC, IBV_ACCESS_ON_DEMAND);
+	sge = sge_at(&a, 0, MEMORY_SIZE);
+	PERSIST(errno = ibv_advise_mr(a.pd, IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE,
+				      IBV_ADVISE_MR_FLAG_FLUSH, &sge, 1));
+	check_transfer(&a, 10000);
+	check_transfer(&b, 10000);
+
+	open_starved(IBV_QPT_UD, 0);
+	path = path_to_peer(&a);
+	PERSIST(!(a.ah = ibv_create_ah(a.pd, &path)));
+	CHECK_EQ(inet_pton(AF_INET6, "::ffff:239.1.1.1", &group), 1);
+	PERSIST(errno = ibv_attach_mcast(a.qp, &group, 0));
+	check_transfer(&a, 100);
+	check_transfer(&b, 100);
+	printf("%d failures\n", failures);
+	CHECK(failures > 20);
+}
+
+/* Past the first few, they are the RDMA core's own. */
+TEST(devices_without_memory)
+{
+	add_spare_device();
+	prepare_injection();
+	fail_allocations(0, true);
+	shell("rdma link delete spare0");
+
+	for (int place = 1; place <= 10; place++)
+		shell("! sh -c 'echo %d >/proc/self/fail-nth &&"
+		      " exec rdma link add spare0 type rove netdev spare' 2>/dev/null"
+		      " || rdma link delete spare0",
+		      place);
+	shell("rdma link add spare0 type rove netdev spare");
+	await_first_address("spare0");
+	OPEN_PAIR(.device = "spare0");
+	check_transfer(&a, 100);
+}

@@ -139,7 +139,8 @@ def workload_jobs(kernel, userland):
     if kernel != "debug":
         yield "workloads", guest(
             *(f"workloads.{name}" for name in (
-                "Ucx", "Fabric", "Examples", "OneDevice", "Firewall")),
+                "Ucx", "Fabric", "Examples", "OneDevice", "NotForRoce",
+                "Firewall")),
             "storage.Quick")
         yield "mpi", guest("workloads.Mpi")
     yield "storage", guest("storage.Outages", "storage.Unloading",

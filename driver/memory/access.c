@@ -60,10 +60,9 @@ static u64 seek(struct rove_cursor *cursor, u32 value, u64 address)
 	const char *check;
 
 	let_go(cursor);
-	if (!key)
-		return deny(cursor, "the key is unknown");
-	if (key->pd != cursor->qp->pd)
-		return deny(cursor, "the key is of another PD");
+	/* Any user can read why, and must not learn of a near miss. */
+	if (!key || key->pd != cursor->qp->pd)
+		return deny(cursor, "the PD has no such key");
 
 	cursor->region = rove_region_of(key);
 	if (unlikely(key->kind != ROVE_REGION) && (check = hold(cursor, key)))

@@ -117,7 +117,7 @@ static int add_member(struct rove_group *group, u32 qp_number)
 	struct rove_member *member = NULL;
 
 	if (member_of(group, qp_number))
-		return 0;
+		return -EINVAL;
 	if (group->size < ROVE_MAX_MEMBERS)
 		member = kmalloc(sizeof(*member), GFP_KERNEL_ACCOUNT);
 	if (!member) {

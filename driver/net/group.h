@@ -26,7 +26,10 @@ struct rove_group {
 	struct rcu_head rcu;
 };
 
-/* To join again changes nothing. Returns -ENOMEM at either limit. */
+/*
+ * Returns -ENOMEM at either limit, and -EINVAL for a member: the core would
+ * count it twice, and then never let it be destroyed.
+ */
 int rove_join_group(struct rove_port *port, const struct in6_addr *address,
 		    u32 qp_number);
 /* Returns false if the QP was no member. */

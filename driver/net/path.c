@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* From an address vector to a path, and from a path to a route. */
 #include <net/addrconf.h>
+#include <net/arp.h>
 #include <net/ip6_route.h>
 #include <net/route.h>
 #include <rdma/ib_cache.h>
@@ -147,8 +148,33 @@ void rove_drop_route(struct rove_route *route)
 	route->dst = NULL;
 }
 
+/* A sender can choose the next hop only by choosing its own address. */
+static bool lacks_neighbour(const struct rove_route *route, const void *address)
+{
+	const struct dst_entry *dst = route->dst;
+	struct neighbour *neighbour;
+	bool is_valid;
+
+	if (dst->dev->flags & (IFF_LOOPBACK | IFF_NOARP))
+		return false;
+	if (!IS_ENABLED(CONFIG_IPV6) || route->path.is_ipv4) {
+		if (((const struct rtable *)dst)->rt_gw_family)
+			return false;
+		neighbour = neigh_lookup(&arp_tbl, address, dst->dev);
+	} else {
+		if (((const struct rt6_info *)dst)->rt6i_flags & RTF_GATEWAY)
+			return false;
+		neighbour = neigh_lookup(&nd_tbl, address, dst->dev);
+	}
+	if (!neighbour)
+		return true;
+	is_valid = READ_ONCE(neighbour->nud_state) & NUD_VALID;
+	neigh_release(neighbour);
+	return !is_valid;
+}
+
 bool rove_is_stranger(struct rove_port *port,
-		      const struct rove_arrival *arrival)
+		      const struct rove_arrival *arrival, bool (*may_ask)(void))
 {
 	const struct rove_path back = {
 		.source = arrival->destination,
@@ -156,22 +182,20 @@ bool rove_is_stranger(struct rove_port *port,
 		.ifindex = arrival->ifindex ?: port->netdev->ifindex,
 		.is_ipv4 = ipv6_addr_v4mapped(&arrival->source),
 	};
-	struct neighbour *next_hop = NULL;
+	const void *address = &back.destination.s6_addr32[back.is_ipv4 ? 3 : 0];
+	struct neighbour *neighbour = NULL;
 	struct rove_route route = {};
-	bool is_known = false;
+	bool is_stranger;
 
 	if (!rove_update_route(port, &route, &back))
 		return true;
-	if (route.dst->dev->flags & IFF_LOOPBACK)
-		is_known = true;
-	else
-		next_hop = dst_neigh_lookup(
-			route.dst,
-			&back.destination.s6_addr32[back.is_ipv4 ? 3 : 0]);
-	if (next_hop) {
-		is_known = !neigh_event_send(next_hop, NULL);
-		neigh_release(next_hop);
+	is_stranger = lacks_neighbour(&route, address);
+	if (is_stranger && may_ask())
+		neighbour = dst_neigh_lookup(route.dst, address);
+	if (neighbour) {
+		neigh_event_send(neighbour, NULL);
+		neigh_release(neighbour);
 	}
 	rove_drop_route(&route);
-	return !is_known;
+	return is_stranger;
 }

@@ -142,9 +142,10 @@ void rove_use_alias(const struct rove_port *port, struct rove_path *path);
 bool rove_update_route(struct rove_port *port, struct rove_route *route,
 		       const struct rove_path *path);
 void rove_drop_route(struct rove_route *route);
-/* Whether an answer would have to wait for a MAC. If so, this asks for it. */
+/* Whether an answer would have to wait for a MAC. This then asks, if it may. */
 bool rove_is_stranger(struct rove_port *port,
-		      const struct rove_arrival *arrival);
+		      const struct rove_arrival *arrival,
+		      bool (*may_ask)(void));
 
 /*
  * output.c. A train is one IP packet that holds several of RoCE's, each from

@@ -3,11 +3,8 @@
 
 #include <rdma/ib_mad.h>
 
-struct allowance {
-	atomic64_t spent_until;
-	u64 cost_ns;
-	u32 burst;
-};
+#define EVERY(per_second) (NSEC_PER_SEC / (per_second))
+#define SENDER_BUCKETS 256
 
 /*
  * The MAD layer logs each message that it dislikes, and never replaces a
@@ -27,18 +24,27 @@ bool rove_is_for_cm(const struct rove_packet *packet)
 	       mad->method == IB_MGMT_METHOD_SEND;
 }
 
-static bool spend(struct allowance *allowance)
+/* An allowance of one for each interval, which can be saved up to `burst`. */
+static bool spend(atomic64_t *spent_until, s64 interval_ns, s64 burst)
 {
 	const s64 now = ktime_get_ns();
-	s64 until = atomic64_read(&allowance->spent_until), start;
+	s64 until = atomic64_read(spent_until), start;
 
 	do {
 		start = max(until, now);
-		if (start - now >= allowance->burst * allowance->cost_ns)
+		if (start - now >= burst * interval_ns)
 			return false;
-	} while (!atomic64_try_cmpxchg(&allowance->spent_until, &until,
-				       start + allowance->cost_ns));
+	} while (!atomic64_try_cmpxchg(spent_until, &until,
+				       start + interval_ns));
 	return true;
+}
+
+/* Each question takes room in the neighbour table, for three seconds. */
+static bool may_ask_for_mac(void)
+{
+	static atomic64_t questions;
+
+	return spend(&questions, EVERY(50), 100);
 }
 
 /*
@@ -48,11 +54,14 @@ static bool spend(struct allowance *allowance)
 bool rove_cm_has_room(struct rove_port *port,
 		      const struct rove_arrival *arrival)
 {
-	static struct allowance all = { .cost_ns = 100 * NSEC_PER_USEC,
-					.burst = 10000 };
-	static struct allowance strangers = { .cost_ns = 5 * NSEC_PER_SEC,
-					      .burst = 2 };
+	static atomic64_t senders[SENDER_BUCKETS], strangers, all;
+	const u32 sender =
+		__ipv6_addr_jhash(&arrival->source, net_hash_mix(port->net));
 
-	return spend(&all) &&
-	       (!rove_is_stranger(port, arrival) || spend(&strangers));
+	if (!spend(&senders[sender % SENDER_BUCKETS], EVERY(2000), 4000))
+		return false;
+	if (rove_is_stranger(port, arrival, may_ask_for_mac) &&
+	    !spend(&strangers, 5 * NSEC_PER_SEC, 2))
+		return false;
+	return spend(&all, EVERY(10000), 10000);
 }

@@ -14,8 +14,9 @@ int rove_attach_mcast(struct ib_qp *ib, union ib_gid *gid, u16 lid)
 	if (err == -ENOMEM)
 		return rove_refuse(ib->device, err,
 				   "max_mcast_grp or max_mcast_qp_attach");
-	return err ? rove_refuse(ib->device, err,
-				 "attach_mcast: IP cannot join that group") :
+	return err ? rove_refuse(
+			     ib->device, err,
+			     "attach_mcast: a second LID, or IP cannot join") :
 		     0;
 }
 

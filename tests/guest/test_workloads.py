@@ -154,13 +154,6 @@ class OneDevice(Conversations, ShellTest):
                       listens_on_rdma_cm, server_ends=False)
         self.assertEqual(Path("/run/copy").read_bytes(), data)
 
-    def test_udpong(self):
-        output = self.converse(
-            "udpong -b 192.0.2.1", "udpong -s 192.0.2.1 -C 10 -S 100 -T e",
-            lambda _: "udpong" in self.sh("rdma resource show qp"),
-            server_ends=False)
-        self.assertRegex(output, r"custom +100 +10 ")
-
     def test_tcpdump_sees_it_without_the_direct_path(self):
         switch = Path("/sys/class/infiniband/rove0/direct")
         dump = End().start("tcpdump -Z root -nl -i lo -c 40 udp port 4791")
@@ -174,6 +167,13 @@ class OneDevice(Conversations, ShellTest):
         self.pingpong("rc", "-s 100")
         self.assertEqual(dump.communicate(timeout=60)[0].count(
             "> 192.0.2.1.4791: UDP"), 40)
+
+
+class NotForRoce(ShellTest):
+    def test_udpong_is_told_why(self):
+        """Datagram rsockets name a port by its LID alone."""
+        self.assertIn("is_global is not set",
+                      self.sh("ROVE_EXPLAIN=1 udpong -s 192.0.2.1", 255))
 
 
 class Firewall(Across):

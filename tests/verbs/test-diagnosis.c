@@ -182,8 +182,8 @@ TEST(each_check_of_a_key_has_a_name)
 	read_only = ibv_reg_mr(b.pd, b.memory, PAGE, IBV_ACCESS_REMOTE_READ);
 	CHECK(read_only);
 	start_tracing();
-	check_denial(0, 0, "the key is unknown");
-	check_denial(a.mr->rkey, 0, "the key is of another PD");
+	check_denial(0, 0, "the PD has no such key");
+	check_denial(a.mr->rkey, 0, "the PD has no such key");
 	check_denial(b.mr->rkey ^ 1, 0, "the key's low byte is wrong");
 	check_denial(read_only->rkey, 0, "the key lacks that right");
 	check_denial(b.mr->rkey, MEMORY_SIZE - 4, "the range is outside");

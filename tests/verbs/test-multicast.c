@@ -83,6 +83,7 @@ static void check_each_member_once(int gid_index, const char *address)
 		CHECK_OK(ibv_attach_mcast(members[i]->qp, &group, 0));
 	}
 	CHECK_OK(ibv_attach_mcast(b.qp, &group, 0));
+	CHECK_EQ(ibv_attach_mcast(b.qp, &group, 1), EINVAL);
 
 	send_to_group(MULTICAST_QP, 1);
 	for (size_t i = 0; i < ARRAY_SIZE(members); i++)

@@ -27,12 +27,13 @@ RXE_PAIRS = [("newest", "sid"), ("5.10", "bullseye")]
 # Without --all, the kernels share the longer jobs.
 USUAL_JOBS = {"newest": ("driver", "upstream", "programs", "memory-wire"),
               "6.1": ("interop", "programs", "memory", "rovectl"),
-              "6.12": ("verbs", "memory-from-rxe", "mishaps", "workloads")}
+              "6.12": ("verbs", "memory-from-rxe", "mishaps", "workloads",
+                       "mpi")}
 WORKLOAD_PACKAGES = ("ucx-utils", "libfabric-bin", "openmpi-bin", "nvme-cli",
                      "fio", "tcpdump", "nftables", "python3-mpi4py")
 DEBUG_PAIR = ("debug", "trixie")
 # What passes of rdma-core's suite; on rxe, as with the stock provider.
-UPSTREAM_PASSES = {("rove", "sid"): 133, ("rove", "bookworm"): 102,
+UPSTREAM_PASSES = {("rove", "sid"): 137, ("rove", "bookworm"): 102,
                    ("rove", "trixie"): 113,
                    ("rxe", "sid"): 135, ("rxe", "bookworm"): 86}
 
@@ -130,9 +131,9 @@ def mishap_jobs(kernel, userland, verbs):
             f"ROVE_TEST_ROUNDS=20 {verbs} {names}", devices=0)
 
 
-def workload_jobs(kernel, userland):
+def workload_jobs(kernel):
     def guest(*classes, rounds=0):
-        return in_guest(kernel, userland,
+        return in_guest(kernel, "trixie",
                         f"ROVE_TEST_ROUNDS={rounds} {programs(*classes)}",
                         devices=2, more_packages=WORKLOAD_PACKAGES)
 
@@ -197,7 +198,6 @@ def rove_jobs(kernel, userland, verbs, everything):
         yield "rovectl", lambda: rovectl_job(kernel, userland)()
 
     yield from mishap_jobs(kernel, userland, verbs)
-    yield from workload_jobs(kernel, userland)
 
     yield "upstream", guest(upstream("rove", userland), devices=1)
     yield "upstream-packets", guest(
@@ -302,6 +302,9 @@ def all_jobs(everything):
         for name, job in rove_jobs(kernel, userland, verbs, everything):
             if everything or name in USUAL_JOBS[kernel]:
                 jobs[f"{name}/{kernel}/{userland}"] = job
+        for name, job in workload_jobs(kernel):
+            if everything or name in USUAL_JOBS[kernel]:
+                jobs[f"{name}/{kernel}/trixie"] = job
     if everything:
         jobs["programs/6.1/bullseye"] = programs_job("6.1", "bullseye")
 

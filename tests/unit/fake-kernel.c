@@ -144,6 +144,9 @@ static void execute(uint64_t id, const struct command *command)
 	case IB_USER_VERBS_CMD_POST_SEND:
 		ring_doorbell();
 		break;
+	case IB_USER_VERBS_CMD_FLAG_EXTENDED |
+		IB_USER_VERBS_EX_CMD_QUERY_DEVICE:
+		break;
 	default:
 		fail_msg("unexpected command %d", (int)id);
 	}

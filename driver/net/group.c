@@ -25,11 +25,10 @@ static struct rove_group *group_of(const struct rove_port *port,
 	struct rove_group *group;
 
 	lockdep_assert_held(&groups_mutex);
-	hash_for_each_possible(
-		groups, group, link,
-		ipv6_addr_hash(address)) if (ipv6_addr_equal(&group->address,
-							     address) &&
-					     group->port == port) return group;
+	hash_for_each_possible(groups, group, link, ipv6_addr_hash(address))
+		if (ipv6_addr_equal(&group->address, address) &&
+		    group->port == port)
+			return group;
 	return NULL;
 }
 

@@ -110,8 +110,7 @@ static noinline void deliver_to_all(const struct rove_group *group,
 			  &arrival->source);
 		return;
 	}
-	list_for_each_entry_rcu(member, &group->members, link)
-	{
+	list_for_each_entry_rcu(member, &group->members, link) {
 		packet->qp_number = member->qp_number;
 		rove_deliver(group->port, arrival, packet);
 	}

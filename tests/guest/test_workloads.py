@@ -12,8 +12,8 @@ GROUP = "239.7.7.7"
 
 
 def listens_on(port):
-    return lambda pid: any(re.search(rf":{port:04X} \S+ 0A ", table.read_text())
-                           for table in Path("/proc/net").glob("tcp*"))
+    return lambda _: any(re.search(rf":{port:04X} \S+ 0A ", table.read_text())
+                         for table in Path("/proc/net").glob("tcp*"))
 
 
 class Across(Conversations, ShellTest):

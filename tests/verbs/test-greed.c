@@ -35,7 +35,7 @@ static void enter_group(void)
 		CHECK_OK(seteuid(0));                                         \
 		CHECK(count);                                                 \
 		CHECK(read_number(GROUP "/memory.current") >                  \
-		      count * 16 * (long long)MIB);                           \
+		      16LL * count * (long long)MIB);                         \
 		check_transfer(&a, 1000);                                     \
 		CHECK_EQ(read_field(GROUP "/memory.events", "oom_kill "), 0); \
 	} while (0)
@@ -51,7 +51,7 @@ static struct ibv_qp *create_huge_qp(void)
 	struct ibv_qp_init_attr attr = { .qp_type = IBV_QPT_RC,
 					 .send_cq = a.send_cq,
 					 .recv_cq = a.recv_cq,
-					 .cap = { 16000, 16000, 32, 32 } };
+					 .cap = { 16000, 16000, 32, 32, 0 } };
 
 	return ibv_create_qp(a.pd, &attr);
 }
@@ -64,7 +64,7 @@ TEST(qps_are_charged_to_the_cgroup)
 
 TEST(srqs_are_charged_to_the_cgroup)
 {
-	struct ibv_srq_init_attr attr = { .attr = { 30000, 32 } };
+	struct ibv_srq_init_attr attr = { .attr = { 30000, 32, 0 } };
 
 	enter_group();
 	CHECK_CHARGED(ibv_create_srq(a.pd, &attr));

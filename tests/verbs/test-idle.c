@@ -44,7 +44,7 @@ static long long slab_of_a_qp(bool on_srq)
 {
 	const int count = 1000;
 	struct ibv_qp_init_attr attr = { .qp_type = IBV_QPT_RC,
-					 .cap = { 1, 1, 1, 1 } };
+					 .cap = { 1, 1, 1, 1, 0 } };
 	long long before;
 
 	open_end(&a, (struct options){ .on_srq = on_srq,

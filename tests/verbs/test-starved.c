@@ -22,8 +22,9 @@ static int failures;
 
 static void create_queues(enum ibv_qp_type type)
 {
-	struct ibv_srq_init_attr srq = { .attr = { 4, 1 } };
-	struct ibv_qp_init_attr qp = { .qp_type = type, .cap = { 4, 4, 1, 1 } };
+	struct ibv_srq_init_attr srq = { .attr = { 4, 1, 0 } };
+	struct ibv_qp_init_attr qp = { .qp_type = type,
+				       .cap = { 4, 4, 1, 1, 0 } };
 
 	PERSIST(!(a.send_cq = ibv_create_cq(a.context, 4, NULL, NULL, 0)));
 	PERSIST(!(a.recv_cq = ibv_create_cq(a.context, 4, NULL, NULL, 0)));
@@ -77,7 +78,6 @@ TEST(verbs_without_memory)
 	PERSIST(errno = ibv_attach_mcast(a.qp, &group, 0));
 	check_transfer(&a, 100);
 	check_transfer(&b, 100);
-	printf("%d failures\n", failures);
 	CHECK(failures > 20);
 }
 

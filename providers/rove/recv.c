@@ -14,18 +14,17 @@ static inline int post_one(struct rove_recv_queue *queue, uint32_t *index,
 	uint32_t next;
 
 	if (unlikely(num_sge >= READ_ONCE(queue->sge_limit)))
-		return rove_refuse(
-			EINVAL, "post_recv: num_sge, RESET or a QP on an SRQ");
+		return EINVAL;
 
 	wqe = rove_ring_slot(&queue->ring, *index);
 	next = rove_ring_next(&queue->ring, *index);
 	if (unlikely(rove_ring_would_overrun(&queue->ring, next)))
-		return rove_refuse(ENOMEM, "post_recv: a full queue");
+		return ENOMEM;
 
 	wqe->wr_id = wr->wr_id;
 	if (unlikely(!rove_set_sges(&wqe->payload, wqe->data, wr->sg_list,
 				    num_sge)))
-		return rove_refuse(EINVAL, "post_recv: over 2 GiB");
+		return EINVAL;
 
 	*index = next;
 	return 0;
@@ -56,6 +55,31 @@ static inline int post_and_unlock(struct rove_recv_queue *queue,
 	return err;
 }
 
+/* Apart, so that the usual path makes no call and saves no registers. */
+static int __cold explain(const struct rove_recv_queue *queue,
+			  const struct ibv_recv_wr *wr, int err)
+{
+	const uint32_t limit = READ_ONCE(queue->sge_limit);
+
+	if (err == ENOMEM)
+		return rove_refuse(err, "post_recv: a full queue");
+	if (!limit)
+		return rove_refuse(err, "post_recv: in RESET, or on an SRQ");
+	return rove_refuse(err, (uint32_t)wr->num_sge >= limit ?
+					"post_recv: num_sge" :
+					"post_recv: over 2 GiB");
+}
+
+static int __cold finish_unusual(struct rove_qp *qp,
+				 struct ibv_recv_wr **bad_wr, int err)
+{
+	if (err)
+		explain(&qp->rq, *bad_wr, err);
+	if (!rove_is_sound(qp) || rove_ring_says_failed(qp))
+		return rove_finish_doubtful_post(qp, err);
+	return err;
+}
+
 int rove_post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr,
 		   struct ibv_recv_wr **bad_wr)
 {
@@ -67,16 +91,18 @@ int rove_post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr,
 
 	rove_lock(&qp->rq.lock);
 	err = post_and_unlock(&qp->rq, wr, bad_wr);
-	if (unlikely(!rove_is_sound(qp) || rove_ring_says_failed(qp)))
-		return rove_finish_doubtful_post(qp, err);
-	return err;
+	if (unlikely(err || !rove_is_sound(qp) || rove_ring_says_failed(qp)))
+		return finish_unusual(qp, bad_wr, err);
+	return 0;
 }
 
 int rove_post_srq_recv(struct ibv_srq *ibv, struct ibv_recv_wr *wr,
 		       struct ibv_recv_wr **bad_wr)
 {
 	struct rove_recv_queue *queue = &to_rove_srq(ibv)->queue;
+	int err;
 
 	rove_lock(&queue->lock);
-	return post_and_unlock(queue, wr, bad_wr);
+	err = post_and_unlock(queue, wr, bad_wr);
+	return unlikely(err) ? explain(queue, *bad_wr, err) : 0;
 }

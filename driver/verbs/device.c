@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A device's life, and its objects that are little more than a name. */
 #include <linux/module.h>
+#include <linux/sched/task.h>
 #include <net/addrconf.h>
 
 #include "ah.h"
@@ -17,11 +18,19 @@ static DEFINE_XARRAY(guids);
 
 static int alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
 {
+	int err = -EOPNOTSUPP;
+
 	/* A later provider must learn that we did not hear its wishes. */
-	if (!ib_is_udata_cleared(udata, 0, udata->inlen))
-		return -EOPNOTSUPP;
-	return rove_open_doorbell(
-		container_of(context, struct rove_context, ib), udata);
+	if (ib_is_udata_cleared(udata, 0, udata->inlen))
+		err = rove_open_doorbell(
+			container_of(context, struct rove_context, ib), udata);
+
+	/* After a failure, the core's ioctl forgets its hold on the caller. */
+	if (err && context->res.task) {
+		put_task_struct(context->res.task);
+		context->res.task = NULL;
+	}
+	return err;
 }
 
 static void dealloc_ucontext(struct ib_ucontext *context)

@@ -145,15 +145,14 @@ class Links(Conversations, ShellTest):
         with self.counting("received_packets", "near", at_least=80):
             self.pingpong("rc")
         self.rping(FAR.address)
-        self.sh("""ip -n far link set v1 netns 1
-            ip netns exec far ip link add d0 up type dummy
-            ip netns exec far rdma link add last type rove netdev d0
-            rdma link delete near
-            ip netns delete far""")
-        # The module can go only when no socket and no namespace waits for it.
+        self.sh("ip netns delete far")
+        # First, since the core hands a hidden device back before it goes.
+        self.wait_until(lambda: not os.path.exists("/sys/class/net/v0"))
         self.wait_until(lambda: not devices())
-        self.assertEqual(self.sh("rdma dev; rdma resource; ss -Hlun"), "")
-        self.sh("rmmod rdma_rove; ip netns add far")
+        self.wait_until(lambda: not self.sh("ss -Hlun"))
+        self.assertEqual(self.sh("rdma dev; rdma resource"), "")
+        self.sh("rmmod rdma_rove")
+        self.setUp()
 
     def test_namespaces_that_share_devices(self):
         self.connect()

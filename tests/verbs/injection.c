@@ -62,3 +62,11 @@ void fail_allocation(int place)
 {
 	write_number(place, "/proc/thread-self/fail-nth");
 }
+
+bool has_failed_allocation(void)
+{
+	const bool is_reached = !read_number("/proc/thread-self/fail-nth");
+
+	fail_allocation(0);
+	return is_reached;
+}

@@ -13,7 +13,9 @@ void fail_allocations(int percent, bool may_sleep);
 /* Since the last call of that. */
 long long failed_allocations(void);
 
-/* Only this thread's next but `place` - 1. Zero is none. */
+/* Only the one at that place among this thread's next, counted from 1. */
 void fail_allocation(int place);
+/* Ends that, and returns whether the place was reached. */
+bool has_failed_allocation(void);
 
 #endif

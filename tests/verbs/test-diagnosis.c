@@ -70,9 +70,10 @@ static void show_qp(const struct end *end)
 	char command[100];
 	FILE *output;
 
-	snprintf(command, sizeof(command),
-		 "exec rdma -dd resource show qp link %s/1 lqpn %u",
-		 end->options.device, end->qp->qp_num);
+	snprintf(
+		command, sizeof(command),
+		"rdma -dd resource show qp link %s/1 lqpn %u | tr -s '\\n' ' '",
+		end->options.device, end->qp->qp_num);
 	output = popen(command, "r");
 	take_text(output);
 	CHECK_OK(pclose(output));

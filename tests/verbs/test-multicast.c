@@ -123,7 +123,10 @@ TEST(group_takes_only_the_multicast_qp_number)
 TEST(ip_is_in_a_group_only_while_a_qp_is)
 {
 	judge_requester();
-	open_for_group(GID_IPV4, "::ffff:239.1.2.4");
+	judge_responder();
+	add_spare_device();
+	OPEN_PAIR(.type = IBV_QPT_UD, .device = "spare0");
+	name_group("::ffff:239.1.2.4");
 	CHECK_OK(ibv_attach_mcast(a.qp, &group, 0));
 	shell("grep -q 040201EF /proc/net/igmp");
 	CHECK_OK(ibv_detach_mcast(a.qp, &group, 0));

@@ -7,17 +7,19 @@
 
 static int failures;
 
-/* Until the verb gets all that it needs. `fails` must set errno. */
-#define PERSIST(fails)                                  \
-	for (int place = 1;; place++, failures++) {     \
-		int err;                                \
-                                                        \
-		fail_allocation(place);                 \
-		err = (fails) ? errno : 0;              \
-		fail_allocation(0);                     \
-		if (!err)                               \
-			break;                          \
-		CHECK(err == ENOMEM || err == ENOBUFS); \
+/* Until the verb has no more to fail. It can do without some. */
+#define PERSIST(fails)                                          \
+	for (int place = 1;; place++) {                         \
+		int err;                                        \
+                                                                \
+		fail_allocation(place);                         \
+		err = (fails) ? errno : 0;                      \
+		if (!has_failed_allocation()) {                 \
+			CHECK_OK(err);                          \
+			break;                                  \
+		}                                               \
+		CHECK(!err || err == ENOMEM || err == ENOBUFS); \
+		failures += !!err;                              \
 	}
 
 static void create_queues(enum ibv_qp_type type)
@@ -78,7 +80,7 @@ TEST(verbs_without_memory)
 	PERSIST(errno = ibv_attach_mcast(a.qp, &group, 0));
 	check_transfer(&a, 100);
 	check_transfer(&b, 100);
-	CHECK(failures > 20);
+	CHECK(failures > 40);
 }
 
 /* Past the first few, they are the RDMA core's own. */

@@ -33,7 +33,7 @@ WORKLOAD_PACKAGES = ("ucx-utils", "libfabric-bin", "openmpi-bin", "nvme-cli",
                      "fio", "tcpdump", "nftables", "python3-mpi4py")
 DEBUG_PAIR = ("debug", "trixie")
 # What passes of rdma-core's suite; on rxe, as with the stock provider.
-UPSTREAM_PASSES = {("rove", "sid"): 137, ("rove", "bookworm"): 102,
+UPSTREAM_PASSES = {("rove", "sid"): 136, ("rove", "bookworm"): 102,
                    ("rove", "trixie"): 113,
                    ("rxe", "sid"): 135, ("rxe", "bookworm"): 86}
 

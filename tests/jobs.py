@@ -34,7 +34,7 @@ WORKLOAD_PACKAGES = ("ucx-utils", "libfabric-bin", "openmpi-bin", "nvme-cli",
 DEBUG_PAIR = ("debug", "trixie")
 # What passes of rdma-core's suite; on rxe, as with the stock provider.
 UPSTREAM_PASSES = {("rove", "sid"): 136, ("rove", "bookworm"): 102,
-                   ("rove", "trixie"): 113,
+                   ("rove", "trixie"): 116,
                    ("rxe", "sid"): 135, ("rxe", "bookworm"): 86}
 
 # The files of tests/verbs, by what they need.

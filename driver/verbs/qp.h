@@ -30,6 +30,9 @@ struct rove_engine {
 	u8 side;
 	/* After a refusal, so many packets go singly. */
 	u16 singles;
+	/* Where and in which jiffy its last packet left, on UC and UD. */
+	u32 last_cpu;
+	unsigned long last_sent;
 	/* Since when the interface has taken no packet, or zero. */
 	u64 refused_since;
 	struct rove_cq *cq;

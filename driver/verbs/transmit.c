@@ -11,6 +11,9 @@
 #define PATIENCE_NS (250 * NSEC_PER_MSEC)
 /* Its limit may be less than a train. */
 #define SINGLES 1024
+/* For another CPU to deliver its packets, unless it is never done. */
+#define HANDOVER_NS (50 * NSEC_PER_USEC)
+#define LONGEST_HANDOVER (HZ / 10)
 
 /* What is left of a packet to be sent, from one of its slices on. */
 struct sending {
@@ -169,12 +172,35 @@ static enum rove_result send_train(struct sending *sending,
 	return result;
 }
 
+/*
+ * A veth or `lo` leaves a packet with the sending CPU, and one from another CPU
+ * could overtake it. Only RC can mend that.
+ */
+static bool would_overtake(struct rove_engine *engine)
+{
+	const struct napi_struct *backlog =
+		&per_cpu(softnet_data, engine->last_cpu).backlog;
+
+	if (engine->last_cpu != smp_processor_id() &&
+	    jiffies - engine->last_sent < LONGEST_HANDOVER &&
+	    test_bit(NAPI_STATE_SCHED, &backlog->state))
+		return true;
+	engine->last_cpu = smp_processor_id();
+	engine->last_sent = jiffies;
+	return false;
+}
+
 static enum rove_result transmit(struct sending *sending,
 				 const struct rove_path *path)
 {
 	struct rove_engine *engine = &sending->qp->engines[sending->side];
 
 	lockdep_assert_held(&engine->lock);
+	if (sending->whole->service != ROVE_RC && would_overtake(engine)) {
+		rove_host_wake_at(&sending->qp->transport, sending->side,
+				  rove_host_now() + HANDOVER_NS);
+		return ROVE_BUSY;
+	}
 	if (!rove_update_route(&sending->qp->device->port, &engine->route,
 			       path))
 		return lose(sending, ROVE_UNSENT_NO_ROUTE);

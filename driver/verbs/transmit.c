@@ -210,8 +210,7 @@ static enum rove_result transmit(struct sending *sending,
 static bool goes_directly(const struct rove_qp *qp,
 			  const struct rove_path *path, u32 number)
 {
-	/* A program could change its message after rove_is_for_cm() has seen
-	 * it. */
+	/* A program could change its message once that has been checked. */
 	if (number == ROVE_GSI_NUMBER && qp->doorbell)
 		return false;
 	return path->is_local &&

@@ -40,8 +40,8 @@ class End:
             text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 
-def listens_on_tcp(pid):
-    return any(re.search(r":4853 \S+ 0A ", table.read_text())
+def listens_on_tcp(pid, port=18515):
+    return any(re.search(rf":{port:04X} \S+ 0A ", table.read_text())
                for table in Path(f"/proc/{pid}/net").glob("tcp*"))
 
 
@@ -71,6 +71,8 @@ def finish(process, patience):
 
 class Conversations:
     server = client = End()
+    # Whether a server has loaded its provider by the time that it listens.
+    opens_device_first = True
 
     def converse(self, server, client, listens=listens_on_tcp,
                  server_ends=True):
@@ -83,8 +85,7 @@ class Conversations:
                 ends[0].kill()
                 self.fail(f"no server: {ends[0].communicate()[0]}")
             time.sleep(0.05)
-        # Only rove's provider is there to load, unless the end asks for more.
-        if self.server.provider:
+        if self.opens_device_first:
             self.assertIn("/librxe" if self.server.provider == "rxe"
                           else "/librove",
                           Path(f"/proc/{ends[0].pid}/maps").read_text())

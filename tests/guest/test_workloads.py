@@ -5,15 +5,10 @@ import os
 import re
 from pathlib import Path
 
-from .programs import Conversations, End, listens_on_rdma_cm
+from .programs import Conversations, End, listens_on_rdma_cm, listens_on_tcp
 from .shell import ShellTest
 
 GROUP = "239.7.7.7"
-
-
-def listens_on(port):
-    return lambda _: any(re.search(rf":{port:04X} \S+ 0A ", table.read_text())
-                         for table in Path("/proc/net").glob("tcp*"))
 
 
 class Across(Conversations, ShellTest):
@@ -25,12 +20,14 @@ class Across(Conversations, ShellTest):
 
 
 class Ucx(Across):
+    opens_device_first = False
+
     def measure(self, transport, test):
         command = (f"env UCX_TLS={transport} UCX_NET_DEVICES={{device}}:1 "
                    "ucx_perftest -P 0")
         output = self.converse(
             command, f"{command} localhost -t {test} -s 65536 -n 20 -w 2",
-            listens_on(13337))
+            lambda pid: listens_on_tcp(pid, 13337))
         self.assertRegex(output, r"Final: +20 ")
         self.assertNotIn("ERROR", output)
 
@@ -72,6 +69,8 @@ class Mpi(Across):
 
 
 class Fabric(Across):
+    opens_device_first = False
+
     def pingpong(self, provider, endpoint, size, domain="{device}"):
         self.sh("dmesg -C")
         command = (f"fi_pingpong -p '{provider}' -e {endpoint} -d {domain} "
@@ -79,7 +78,7 @@ class Fabric(Across):
         # Both addresses are this host's, so the client must name its own.
         source = "" if endpoint == "dgram" else "-s 192.0.2.1"
         output = self.converse(command, f"{command} {source} localhost",
-                               listens_on(47592))
+                               lambda pid: listens_on_tcp(pid, 47592))
         self.assertEqual(len(re.findall(r"(?m)^\S+ +10 +=10 ", output)), 2,
                          output)
         self.assertEqual(self.sh("dmesg --level warn,err"), "")

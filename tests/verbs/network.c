@@ -26,32 +26,40 @@ void shell(const char *format, ...)
 	}
 }
 
+static __attribute__((format(printf, 2, 0))) FILE *
+open_path(const char *mode, const char *format, va_list args)
+{
+	char path[256];
+	FILE *file;
+
+	vsnprintf(path, sizeof(path), format, args);
+	file = fopen(path, mode);
+	CHECK(file);
+	return file;
+}
+
 long long read_number(const char *format, ...)
 {
-	char path[256], text[32];
+	char text[32];
 	va_list args;
 	FILE *file;
 
 	va_start(args, format);
-	vsnprintf(path, sizeof(path), format, args);
+	file = open_path("r", format, args);
 	va_end(args);
-	file = fopen(path, "r");
-	CHECK(file && fgets(text, sizeof(text), file));
+	CHECK(fgets(text, sizeof(text), file));
 	fclose(file);
 	return strtoll(text, NULL, 0);
 }
 
 void write_number(unsigned long long value, const char *format, ...)
 {
-	char path[256];
 	va_list args;
 	FILE *file;
 
 	va_start(args, format);
-	vsnprintf(path, sizeof(path), format, args);
+	file = open_path("w", format, args);
 	va_end(args);
-	file = fopen(path, "w");
-	CHECK(file);
 	fprintf(file, "%llu\n", value);
 	CHECK_OK(fclose(file));
 }

@@ -5,7 +5,8 @@
 #include "paging.h"
 
 #define GROUP "/sys/fs/cgroup/greed"
-#define LIMIT (100 * MIB)
+/* Three of each kind fit, and leave the test room to go on but not a ring. */
+#define LIMIT (108 * MIB)
 
 static void leave_group(void)
 {

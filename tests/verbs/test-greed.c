@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The kernel's memory that a user can take is charged, or has a bound. */
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "paging.h"
@@ -14,6 +15,17 @@ static void leave_group(void)
 	CHECK_OK(rmdir(GROUP));
 }
 
+static int usage_file;
+
+/* After the first call it allocates nothing, and so is safe at the limit. */
+static bool has_room(void)
+{
+	char text[32] = "";
+
+	CHECK(pread(usage_file, text, sizeof(text) - 1, 0) > 0);
+	return strtoull(text, NULL, 10) < LIMIT - 4 * MIB;
+}
+
 static void enter_group(void)
 {
 	shell("echo +memory >/sys/fs/cgroup/cgroup.subtree_control");
@@ -21,9 +33,14 @@ static void enter_group(void)
 	write_number(LIMIT, GROUP "/memory.max");
 	write_number(0, GROUP "/cgroup.procs");
 	CHECK_OK(atexit(leave_group));
+	usage_file = open(GROUP "/memory.current", O_RDONLY);
+	CHECK(has_room());
 }
 
-/* Each is of 16 MiB or more. The refusal kills nobody, and harms no QP. */
+/*
+ * Each is of 16 MiB or more. The refusal kills nobody, and harms no QP. Linux
+ * 7.3 frees what a failed vmalloc had got only a moment later.
+ */
 #define CHECK_CHARGED(create)                                                 \
 	do {                                                                  \
 		int count = 0;                                                \
@@ -33,6 +50,7 @@ static void enter_group(void)
 		while (create)                                                \
 			CHECK(++count <= 6);                                  \
 		CHECK_EQ(errno, ENOMEM);                                      \
+		AWAIT(has_room());                                            \
 		CHECK_OK(seteuid(0));                                         \
 		CHECK(count);                                                 \
 		CHECK(read_number(GROUP "/memory.current") >                  \

@@ -66,6 +66,14 @@ int rove_add_entry(struct rove_table *table, struct rove_entry *entry,
 	return err;
 }
 
+void rove_replace_entry(struct rove_table *table, struct rove_entry *old,
+			struct rove_entry *entry)
+{
+	entry->number = old->number;
+	rhashtable_replace_fast(&table->entries, &old->link, &entry->link,
+				layout);
+}
+
 void rove_remove_entry(struct rove_table *table, struct rove_entry *entry,
 		       atomic_t *room)
 {

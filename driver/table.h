@@ -32,6 +32,8 @@ void rove_free_table(struct rove_table *table);
 /* Draws the number if it is zero. Returns -ENOMEM if there is no room. */
 int rove_add_entry(struct rove_table *table, struct rove_entry *entry,
 		   atomic_t *room, bool for_kernel);
+void rove_replace_entry(struct rove_table *table, struct rove_entry *old,
+			struct rove_entry *entry);
 /* A reader may still hold the entry, until a grace period has passed. */
 void rove_remove_entry(struct rove_table *table, struct rove_entry *entry,
 		       atomic_t *room);

@@ -9,7 +9,10 @@
 /* "rove", far from the numbers that Linux gives to its own drivers. */
 #define ROVE_DRIVER_ID 0x726f7665
 
-/* A driver that has none of this leaves it unwritten. rxe is not asked. */
+/*
+ * For a new context, and for one that is imported. A driver that has none of
+ * this leaves it unwritten. rxe is not asked.
+ */
 struct rove_context_answer {
 	__u32 features;
 	__s32 doorbell;
@@ -17,7 +20,8 @@ struct rove_context_answer {
 
 /*
  * `doorbell` is a descriptor. To ring for a QP, lseek() to its number: of the
- * calls that carry one, that is the cheapest by hundreds of instructions.
+ * calls that carry one, that is the cheapest by hundreds of instructions. A
+ * read() of eight bytes gives the clock of timestamps, in any time namespace.
  */
 #define ROVE_FEATURE_DOORBELL (1U << 0)
 /*
@@ -34,10 +38,31 @@ struct rove_context_answer {
 #define ROVE_FEATURE_SELF (1U << 1)
 #define ROVE_GID_OF_SELF "\xff\x01\0\0\0\0\0\0\0\0\0\0rove"
 
+/* Public values that are younger than Linux 6.1. */
+#define ROVE_ACCESS_FLUSH_GLOBAL (1U << 8)
+#define ROVE_ACCESS_FLUSH_PERSISTENT (1U << 9)
+#define ROVE_DEVICE_FLUSH_GLOBAL (1ULL << 38)
+#define ROVE_DEVICE_FLUSH_PERSISTENT (1ULL << 39)
+#define ROVE_DEVICE_ATOMIC_WRITE (1ULL << 40)
+#define ROVE_PAGING_FLUSH (1U << 6)
+#define ROVE_PAGING_ATOMIC_WRITE (1U << 7)
+/*
+ * Stands for ROVE_ACCESS_FLUSH_GLOBAL in a region's rights. An RDMA core that
+ * would refuse that flag passes this, the last of the optional ones.
+ */
+#define ROVE_ACCESS_FLUSH_ALIAS (1U << 29)
+
+/*
+ * The driver's own method on a PD and on device memory, and its attribute for
+ * the handle. The first only checks the handle.
+ */
+#define ROVE_METHOD_QUERY 0x1000
+#define ROVE_ATTR_HANDLE 0x1002
+
 /* Creating or resizing a CQ answers with a bare struct rove_ring_location. */
 
 struct rove_create_qp_answer {
-	struct rove_ring_location recv; /* unwritten for a QP on an SRQ */
+	struct rove_ring_location recv; /* unwritten if it has none */
 	struct rove_ring_location send;
 };
 
@@ -63,10 +88,16 @@ struct rove_create_ah_answer {
 	__u32 reserved;
 };
 
+struct rove_query_dm_answer {
+	struct rove_ring_location location;
+	__aligned_u64 length;
+};
+
 ROVE_ASSERT_SIZE(rove_context_answer, 8);
 ROVE_ASSERT_SIZE(rove_create_qp_answer, 32);
 ROVE_ASSERT_SIZE(rove_modify_qp_answer, 80);
 ROVE_ASSERT_SIZE(rove_create_srq_answer, 24);
 ROVE_ASSERT_SIZE(rove_create_ah_answer, 8);
+ROVE_ASSERT_SIZE(rove_query_dm_answer, 24);
 
 #endif

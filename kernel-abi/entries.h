@@ -22,6 +22,22 @@
 /* The driver's own, for a bind that need not wait for earlier requests. */
 #define ROVE_SEND_UNORDERED (1U << 7)
 
+/* Younger than Linux 6.1, as are the completions of the same names. */
+#define ROVE_WR_FLUSH 14
+#define ROVE_WR_ATOMIC_WRITE 15
+
+#define ROVE_PLACE_GLOBAL (1U << 0)
+#define ROVE_PLACE_PERSISTENT (1U << 1)
+#define ROVE_SELECT_RANGE 0
+#define ROVE_SELECT_REGION 1
+
+static inline int rove_is_known_flush(__u32 placement, __u32 selectivity)
+{
+	return placement &&
+	       placement <= (ROVE_PLACE_GLOBAL | ROVE_PLACE_PERSISTENT) &&
+	       selectivity <= ROVE_SELECT_REGION;
+}
+
 enum rove_network {
 	ROVE_NETWORK_IPV4 = 1,
 	ROVE_NETWORK_IPV6 = 2,
@@ -106,6 +122,11 @@ struct rove_bind_target {
 	__u32 access;
 };
 
+struct rove_xrc_target {
+	__u32 srq_number;
+	__u32 is_set; /* for the provider alone */
+};
+
 struct rove_send_wqe {
 	__aligned_u64 wr_id;
 	__u32 unused;
@@ -122,7 +143,10 @@ struct rove_send_wqe {
 		struct rove_datagram_target datagram;
 		struct rove_bind_target bind;
 	};
-	__aligned_u64 progress; /* posted as zero */
+	union {
+		__aligned_u64 progress; /* posted as zero */
+		struct rove_xrc_target xrc;
+	};
 	__aligned_u64 next_address; /* posted as the target's address */
 	__u8 kernel_scratch[20];
 	__u32 holds_read_credit; /* posted as zero */
@@ -160,6 +184,8 @@ ROVE_ASSERT_SIZE(rove_recv_wqe, 40);
 #define ROVE_SL_IPV6 1
 #define ROVE_SL_IPV4 2
 
+#define ROVE_WC_FLUSH 8
+#define ROVE_WC_ATOMIC_WRITE 9
 #define ROVE_WC_RECV 128
 #define ROVE_WC_RECV_WRITE_WITH_IMM 129
 
@@ -179,6 +205,14 @@ enum rove_status {
 	ROVE_RNR_RETRY_EXC_ERR = 13,
 };
 
+/* What a CQ with timestamps holds instead. Both are in nanoseconds. */
+struct rove_stamped_wc {
+	struct ib_uverbs_wc wc;
+	__aligned_u64 device_time;
+	__aligned_u64 wall_time;
+};
+
 ROVE_ASSERT_SIZE(ib_uverbs_wc, 48);
+ROVE_ASSERT_SIZE(rove_stamped_wc, 64);
 
 #endif

@@ -47,31 +47,40 @@ static const char *hold(struct rove_cursor *cursor, struct rove_key *key)
 		       "the window is not bound, or by another QP";
 }
 
-static u64 deny(struct rove_cursor *cursor, const char *check)
+static struct rove_key *deny(struct rove_cursor *cursor, const char *check)
 {
 	cursor->check = check;
-	return 0;
+	return NULL;
 }
 
-/* Moves to an address, and returns how many bytes the key opens from there. */
-static u64 seek(struct rove_cursor *cursor, u32 value, u64 address)
+/* Returns NULL if the key does not allow such an access. */
+static __always_inline struct rove_key *open_key(struct rove_cursor *cursor,
+						 u32 value)
 {
 	struct rove_key *key = rove_find_key(cursor->qp->keys, value);
-	const char *check;
 
 	let_go(cursor);
 	/* Any user can read why, and must not learn of a near miss. */
 	if (!key || key->pd != cursor->qp->pd)
 		return deny(cursor, "the PD has no such key");
-
 	cursor->region = rove_region_of(key);
-	if (unlikely(key->kind != ROVE_REGION) && (check = hold(cursor, key)))
-		return deny(cursor, check);
+	if (unlikely(key->kind != ROVE_REGION) &&
+	    (cursor->check = hold(cursor, key)))
+		return NULL;
 	if (key->value != value)
 		return deny(cursor, "the key's low byte is wrong");
 	if ((key->access & cursor->access) != cursor->access)
 		return deny(cursor, "the key lacks that right");
+	return key;
+}
 
+/* Moves to an address, and returns how many bytes the key opens from there. */
+static u64 seek(struct rove_cursor *cursor, u32 value, u64 address)
+{
+	const struct rove_key *key = open_key(cursor, value);
+
+	if (!key)
+		return 0;
 	cursor->check = "the range is outside the key's";
 	cursor->position = rove_key_position(key, address);
 	return rove_key_room(key, 0, address);
@@ -93,7 +102,8 @@ static u64 next_entry(struct rove_cursor *cursor, u32 wanted)
 				    READ_ONCE(entry->addr) + skip);
 		}
 	}
-	return deny(cursor, "the scatter list is too short");
+	cursor->check = "the scatter list is too short";
+	return 0;
 }
 
 static bool open_entry(struct rove_cursor *cursor, u32 wanted)
@@ -167,6 +177,15 @@ void rove_check_rights(struct rove_cursor *cursor, u32 length)
 	rove_end_access();
 }
 
+void rove_check_key(struct rove_cursor *cursor)
+{
+	rove_begin_access();
+	if (!open_key(cursor, cursor->list->lkey))
+		cursor->err = -EACCES;
+	let_go(cursor);
+	rove_end_access();
+}
+
 static bool has_entry_pages(struct rove_cursor *cursor)
 {
 	while (cursor->left && refill(cursor, cursor->left))
@@ -225,28 +244,44 @@ u32 rove_read_memory(u8 *to, struct rove_cursor *source, u32 length, u32 crc)
 	return crc;
 }
 
+static atomic64_t *find_word(struct rove_cursor *cursor)
+{
+	if (!refill(cursor, sizeof(u64)))
+		return NULL;
+	/* A zero-based key can put an even address off a word. */
+	if (IS_ALIGNED((uintptr_t)cursor->at, sizeof(u64)))
+		return (atomic64_t *)cursor->at;
+	cursor->err = -EACCES;
+	cursor->check = "the word is not aligned in memory";
+	return NULL;
+}
+
 u64 rove_update_word(struct rove_cursor *cursor, u64 operand,
 		     const u64 *compare)
 {
+	atomic64_t *word;
 	u64 original = 0;
 
 	rove_begin_access();
-	if (refill(cursor, sizeof(u64))) {
-		atomic64_t *word = (atomic64_t *)cursor->at;
-
-		/* A zero-based key can put an even address off a word. */
-		if (!IS_ALIGNED((uintptr_t)word, sizeof(u64))) {
-			cursor->err = -EACCES;
-			cursor->check = "the word is not aligned in memory";
-		} else if (compare) {
-			original = atomic64_cmpxchg(word, *compare, operand);
-		} else {
-			original = atomic64_fetch_add(operand, word);
-		}
-	}
+	word = find_word(cursor);
+	if (word)
+		original = compare ? atomic64_cmpxchg(word, *compare, operand) :
+				     atomic64_fetch_add(operand, word);
 	let_go(cursor);
 	rove_end_access();
 	return original;
+}
+
+void rove_write_word(struct rove_cursor *cursor, __be64 bytes)
+{
+	atomic64_t *word;
+
+	rove_begin_access();
+	word = find_word(cursor);
+	if (word)
+		atomic64_set_release(word, (__force s64)bytes);
+	let_go(cursor);
+	rove_end_access();
 }
 
 /* An entry that overruns its key is refused only when its turn comes. */

@@ -112,6 +112,8 @@ static inline void rove_cursor_on_bytes(struct rove_cursor *cursor,
 
 /* Each of these stops at a cursor's first error, and uses the cursors up. */
 void rove_check_rights(struct rove_cursor *cursor, u32 length);
+/* Of the first entry's key, whatever the range. */
+void rove_check_key(struct rove_cursor *cursor);
 /* The pages must be there too. */
 void rove_check_memory(struct rove_cursor *cursor, u32 length);
 void rove_copy_memory(struct rove_cursor *target, struct rove_cursor *source,
@@ -121,6 +123,8 @@ u32 rove_read_memory(u8 *to, struct rove_cursor *source, u32 length, u32 crc);
 /* Adds `operand`, or with `compare` swaps it in. Returns the old value. */
 u64 rove_update_word(struct rove_cursor *cursor, u64 operand,
 		     const u64 *compare);
+/* In one store, which follows all earlier ones. */
+void rove_write_word(struct rove_cursor *cursor, __be64 bytes);
 /* Returns how many it got: one at most for each entry, if it is on demand. */
 u32 rove_get_spans(struct rove_cursor *cursor, u32 length,
 		   struct rove_span *spans);

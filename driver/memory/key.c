@@ -35,6 +35,13 @@ int rove_add_key(struct rove_keys *keys, struct rove_key *key)
 	return 0;
 }
 
+void rove_replace_key(struct rove_key *old, struct rove_key *key)
+{
+	key->keys = old->keys;
+	key->value = old->value;
+	rove_replace_entry(&old->keys->table, &old->entry, &key->entry);
+}
+
 void rove_remove_key(struct rove_key *key)
 {
 	rove_remove_entry(&key->keys->table, &key->entry, room_for(key));

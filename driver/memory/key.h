@@ -11,6 +11,7 @@
 
 #include "../diagnosis.h"
 #include "../table.h"
+#include "kernel-abi/commands.h"
 
 /* For a whole device. */
 #define ROVE_MAX_MR (1 << 18)
@@ -20,7 +21,7 @@
 
 #define ROVE_REMOTE_ACCESS                                \
 	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | \
-	 IB_ACCESS_REMOTE_ATOMIC)
+	 IB_ACCESS_REMOTE_ATOMIC | ROVE_ACCESS_FLUSH_GLOBAL)
 #define ROVE_WRITING_ACCESS                               \
 	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | \
 	 IB_ACCESS_REMOTE_ATOMIC)
@@ -57,6 +58,8 @@ void rove_free_keys(struct rove_keys *keys);
 
 /* Draws the value. Returns -ENOMEM at the device's limit. */
 int rove_add_key(struct rove_keys *keys, struct rove_key *key);
+/* Gives its value and its room to another, without a moment in between. */
+void rove_replace_key(struct rove_key *old, struct rove_key *key);
 /* It may be freed after a grace period. */
 void rove_remove_key(struct rove_key *key);
 /* Under RCU. The caller compares the low byte. */

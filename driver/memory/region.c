@@ -7,11 +7,6 @@
 #include "barrier.h"
 #include "pager.h"
 
-static struct rove_region *to_rove_region(struct ib_mr *mr)
-{
-	return container_of(mr, struct rove_region, ib);
-}
-
 static struct rove_region *alloc_region(struct ib_pd *pd, int access, u64 iova,
 					u64 length)
 {
@@ -26,12 +21,30 @@ static struct rove_region *alloc_region(struct ib_pd *pd, int access, u64 iova,
 	return region;
 }
 
-static struct ib_mr *discard(struct rove_region *region, int err)
+struct rove_region *rove_new_region(struct ib_pd *pd, u64 length, u64 iova,
+				    int access)
 {
-	if (region->pager)
-		rove_close_pager(region->pager);
-	kvfree(region->pages);
-	ib_umem_release(region->umem);
+	struct rove_region *region;
+
+	if (access & ROVE_ACCESS_FLUSH_ALIAS)
+		access |= ROVE_ACCESS_FLUSH_GLOBAL;
+	region = alloc_region(pd, access, access & IB_ZERO_BASED ? 0 : iova,
+			      length);
+	if (!region)
+		return ERR_PTR(-ENOMEM);
+	region->ib.iova = iova;
+	region->ib.length = length;
+	return region;
+}
+
+struct ib_mr *rove_discard_region(struct rove_region *region, int err)
+{
+	if (!region->has_lost_memory) {
+		if (region->pager)
+			rove_close_pager(region->pager);
+		kvfree(region->pages);
+		ib_umem_release(region->umem);
+	}
 	kvfree_rcu(region, rcu);
 	return ERR_PTR(err);
 }
@@ -42,9 +55,15 @@ struct ib_mr *rove_publish_region(struct rove_keys *keys,
 	int err = rove_add_key(keys, &region->key);
 
 	if (err)
-		return discard(region, err);
+		return rove_discard_region(region, err);
 	region->ib.lkey = region->ib.rkey = region->key.value;
 	return &region->ib;
+}
+
+static void **alloc_page_list(size_t count)
+{
+	return kvmalloc_array(count, sizeof(void *),
+			      GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 }
 
 static int pin(struct rove_region *region, struct ib_device *device, u64 start)
@@ -61,8 +80,7 @@ static int pin(struct rove_region *region, struct ib_device *device, u64 start)
 				   "reg_mr: RLIMIT_MEMLOCK, or the pages");
 	region->umem = umem;
 
-	region->pages = kvmalloc_array(ib_umem_num_pages(umem), sizeof(void *),
-				       GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	region->pages = alloc_page_list(ib_umem_num_pages(umem));
 	if (!region->pages)
 		return -ENOMEM;
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
@@ -92,28 +110,47 @@ static int page_on_demand(struct rove_region *region, u64 start)
 	return 0;
 }
 
+int rove_back_region(struct rove_region *region, u64 start)
+{
+	struct rove_key *key = &region->key;
+
+	if (!key->length || key->iova + key->length - 1 < key->iova)
+		return rove_refuse(key->pd->device, -EINVAL, "reg_mr: length");
+	key->position = offset_in_page(start);
+	if (key->access & IB_ACCESS_ON_DEMAND)
+		return page_on_demand(region, start);
+	return pin(region, key->pd->device, start);
+}
+
 struct ib_mr *rove_user_region(struct rove_keys *keys, struct ib_pd *pd,
 			       u64 start, u64 length, u64 iova, int access)
 {
-	struct rove_region *region;
+	struct rove_region *region = rove_new_region(pd, length, iova, access);
 	int err;
 
-	if (access & IB_ZERO_BASED)
-		iova = 0;
-	if (!length || iova + length - 1 < iova)
-		return ERR_PTR(
-			rove_refuse(pd->device, -EINVAL, "reg_mr: length"));
+	if (IS_ERR(region))
+		return ERR_CAST(region);
+	err = rove_back_region(region, start);
+	return err ? rove_discard_region(region, err) :
+		     rove_publish_region(keys, region);
+}
 
-	region = alloc_region(pd, access, iova, length);
-	if (!region)
-		return ERR_PTR(-ENOMEM);
-	region->key.position = offset_in_page(start);
+struct ib_mr *rove_device_region(struct rove_keys *keys, struct ib_pd *pd,
+				 void *bytes, u64 length, int access)
+{
+	struct rove_region *region = rove_new_region(pd, length, 0, access);
+	const size_t offset = offset_in_page(bytes);
+	size_t i = PFN_UP(offset + length);
 
-	if (access & IB_ACCESS_ON_DEMAND)
-		err = page_on_demand(region, start);
-	else
-		err = pin(region, pd->device, start);
-	return err ? discard(region, err) : rove_publish_region(keys, region);
+	if (IS_ERR(region))
+		return ERR_CAST(region);
+	region->key.position = offset;
+	region->pages = alloc_page_list(i);
+	if (!region->pages)
+		return rove_discard_region(region, -ENOMEM);
+	while (i--)
+		region->pages[i] = bytes - offset + i * PAGE_SIZE;
+	return rove_publish_region(keys, region);
 }
 
 struct ib_mr *rove_kernel_region(struct rove_keys *keys, struct ib_pd *pd,
@@ -134,12 +171,14 @@ int rove_dereg_mr(struct ib_mr *mr, struct ib_udata *udata)
 {
 	struct rove_region *region = to_rove_region(mr);
 
-	if (atomic_cmpxchg(&region->windows, 0, -1))
-		return rove_refuse(mr->device, -EBUSY,
-				   "dereg_mr: a window is bound");
-	rove_remove_key(&region->key);
+	if (!region->has_lost_key) {
+		if (atomic_cmpxchg(&region->windows, 0, -1))
+			return rove_refuse(mr->device, -EBUSY,
+					   "dereg_mr: a window is bound");
+		rove_remove_key(&region->key);
+	}
 	rove_await_accesses();
-	discard(region, 0);
+	rove_discard_region(region, 0);
 	return 0;
 }
 

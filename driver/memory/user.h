@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* A fault can last as long as a user likes, so each has a share of what waits. */
+/* Each user has a share of what waits for faults, and of device memory. */
 #ifndef ROVE_USER_H
 #define ROVE_USER_H
 
@@ -29,6 +29,8 @@ struct rove_user {
 	struct rove_lane lanes[ROVE_LANES];
 	/* In bytes, of the packets that wait for faults. */
 	atomic_long_t backlog_size;
+	/* In bytes, on all devices. */
+	atomic_long_t device_memory;
 };
 
 /* The caller's. Returns NULL without memory. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
  * What the responder owes, in the order in which it must leave: answers to
- * READs and atomics, oldest first, and then one ACK or NAK for all the rest.
+ * ROVE_FETCH requests, oldest first, and then one ACK or NAK for all the rest.
  */
 #include "responder.h"
 
@@ -29,17 +29,25 @@ bool rove_can_answer(const struct rove_responder *responder)
 	return !answer_at(responder, responder->answered)->never_finished;
 }
 
+static struct ib_uverbs_sge range_to_read(const struct rove_packet *packet)
+{
+	return packet->traits & ROVE_READ ? packet->remote :
+					    (struct ib_uverbs_sge){};
+}
+
 /* Returns the PSNs that the answer takes. */
 u32 rove_owe_answer(struct rove_transport *qp, const struct rove_packet *packet,
 		    u64 original)
 {
 	struct rove_responder *responder = &qp->responder;
 	const u32 psn = responder->expected_psn;
-	const u32 span = rove_packets_for(packet->remote.length, qp->mtu_shift);
+	const struct ib_uverbs_sge range = range_to_read(packet);
+	const u32 span = rove_packets_for(range.length, qp->mtu_shift);
 	struct rove_answer *answer = answer_at(responder, responder->answered);
 
 	*answer = (struct rove_answer){
-		.range = packet->remote,
+		.range = range,
+		.srq_number = packet->srq_number,
 		.first_psn = psn,
 		.end_psn = psn + span,
 		.msn = responder->msn,
@@ -60,11 +68,12 @@ u32 rove_owe_answer(struct rove_transport *qp, const struct rove_packet *packet,
 	return span;
 }
 
-/* An atomic gets its old result. A READ is done anew, from `psn` on. */
+/* Only a READ is done anew, from `psn` on. An atomic gets its old result. */
 static bool restart(struct rove_transport *qp, struct rove_answer *answer,
 		    const struct rove_packet *packet, u32 psn)
 {
-	const u32 span = rove_packets_for(packet->remote.length, qp->mtu_shift);
+	const struct ib_uverbs_sge range = range_to_read(packet);
+	const u32 span = rove_packets_for(range.length, qp->mtu_shift);
 
 	if (answer->is_atomic != !!(packet->traits & ROVE_ATOMIC) ||
 	    span > answer->end_psn - psn)
@@ -80,7 +89,8 @@ static bool restart(struct rove_transport *qp, struct rove_answer *answer,
 		answer->range.length -= skip;
 	} else {
 		if (!answer->is_atomic)
-			answer->range = packet->remote;
+			answer->range = range;
+		answer->srq_number = packet->srq_number;
 		answer->stop_psn = psn + span;
 	}
 	answer->start_psn = answer->next_psn = psn;
@@ -127,6 +137,9 @@ static void describe_answer(struct rove_transport *qp,
 		return;
 	}
 
+	/* If the SRQ has gone, the access is denied. */
+	if (unlikely(qp->service == ROVE_XRC))
+		rove_host_use_keys_of(qp, answer->srq_number);
 	packet->span = min(left, most_psns);
 	packet->traits = ROVE_READ_DATA | (done ? 0 : ROVE_FIRST) |
 			 (packet->span == left ? ROVE_LAST : 0);
@@ -150,7 +163,7 @@ bool rove_next_response(struct rove_transport *qp, u32 most_psns,
 
 	*packet = (struct rove_packet){
 		.traits = ROVE_ACK | ROVE_ONLY,
-		.service = ROVE_RC,
+		.service = qp->service,
 		.syndrome = responder->syndrome,
 		.qp_number = qp->peer_number,
 		.psn = is_ack ? responder->ack_psn : responder->expected_psn,

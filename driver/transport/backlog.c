@@ -16,7 +16,7 @@
 /* We cannot know the peer's ACK timeout, but it is usually our own. */
 static u64 patience_ns(const struct rove_transport *qp)
 {
-	if (qp->service != ROVE_RC)
+	if (!rove_is_reliable(qp->service))
 		return ROVE_LONGEST_PATIENCE_NS;
 	return min_t(u64, ROVE_LONGEST_PATIENCE_NS,
 		     rove_timeout_ns(qp->requester.timeout ?: USUAL_TIMEOUT) /

@@ -29,7 +29,7 @@ void rove_finish_oldest(struct rove_transport *qp)
 		rove_request_at(requester, requester->ring.index)->status;
 
 	if (unlikely(status)) {
-		if (qp->service == ROVE_RC)
+		if (rove_is_reliable(qp->service))
 			rove_fail(qp);
 		else
 			requester->phase = ROVE_HALTED;

@@ -16,12 +16,6 @@ static enum rove_verdict verdict_on(enum rove_result result)
 	}
 }
 
-static enum rove_verdict invalid(struct rove_transport *qp, const char *check)
-{
-	rove_host_blame(qp, check);
-	return ROVE_INVALID;
-}
-
 static bool is_forbidden(struct rove_transport *qp, enum rove_use use,
 			 const struct ib_uverbs_sge *range)
 {
@@ -46,7 +40,7 @@ static enum rove_verdict receive_at(struct rove_transport *qp, u32 offset,
 	}
 	if ((u64)offset + length > receive->length) {
 		rove_fail_receive(qp, ROVE_LOC_LEN_ERR);
-		return invalid(qp, "the receive is too short");
+		return rove_invalid(qp, "the receive is too short");
 	}
 	result = rove_host_copy(&target, source, length);
 	if (result == ROVE_TARGET_DENIED) {
@@ -103,7 +97,8 @@ static enum rove_verdict take_write(struct rove_transport *qp,
 	if (range->length > ROVE_MAX_MESSAGE ||
 	    (is_last ? packet->length != range->length - offset :
 		       packet->length >= range->length - offset))
-		return invalid(qp, "a WRITE's data does not fit its length");
+		return rove_invalid(qp,
+				    "a WRITE's data does not fit its length");
 
 	/* No byte moves unless all of them may. */
 	if (packet->traits & ROVE_FIRST && !is_last &&
@@ -114,7 +109,7 @@ static enum rove_verdict take_write(struct rove_transport *qp,
 
 	result = rove_host_copy(&target, &packet->payload, packet->length);
 	if (result == ROVE_TARGET_DENIED && packet->traits & ROVE_IMMEDIATE &&
-	    qp->service == ROVE_RC)
+	    rove_is_reliable(qp->service))
 		rove_fail_receive(qp, ROVE_LOC_ACCESS_ERR);
 	return verdict_on(result);
 }
@@ -138,7 +133,7 @@ static enum rove_verdict take_data(struct rove_transport *qp,
 	enum rove_verdict verdict;
 
 	if (!has_right_length(qp, packet))
-		return invalid(qp, "a packet does not fit path_mtu");
+		return rove_invalid(qp, "a packet does not fit path_mtu");
 	if (traits & ROVE_FIRST)
 		offset = qp->service == ROVE_UD ? ROVE_GRH_SIZE : 0;
 
@@ -176,7 +171,7 @@ static enum rove_verdict admit_read(struct rove_transport *qp,
 	enum rove_result result;
 
 	if (range->length > ROVE_MAX_MESSAGE)
-		return invalid(qp, "a READ is too long");
+		return rove_invalid(qp, "a READ is too long");
 	if (range->length > ahead &&
 	    is_forbidden(qp, ROVE_USE_REMOTE_READ, range))
 		return ROVE_FORBIDDEN;
@@ -187,25 +182,37 @@ static enum rove_verdict admit_read(struct rove_transport *qp,
 	return result == ROVE_DONE ? ROVE_EXECUTED : ROVE_FORBIDDEN;
 }
 
+static enum rove_verdict take_word(struct rove_transport *qp,
+				   const struct rove_packet *packet,
+				   u64 *original)
+{
+	const enum rove_use use = packet->traits & ROVE_ATOMIC ?
+					  ROVE_USE_REMOTE_ATOMIC :
+					  ROVE_USE_REMOTE_WRITE;
+	const struct rove_buffer target =
+		rove_list(qp, use, &packet->remote, 1, 0);
+
+	if (packet->remote.length != ROVE_ATOMIC_SIZE)
+		return rove_invalid(qp, "an ATOMIC WRITE is not of one word");
+	if (packet->remote.addr % ROVE_ATOMIC_SIZE)
+		return rove_invalid(qp, "an atomic is not aligned");
+	return verdict_on(rove_host_atomic(&target, packet, original));
+}
+
 static enum rove_verdict take_fetch(struct rove_transport *qp,
 				    const struct rove_packet *packet)
 {
-	const struct ib_uverbs_sge *range = &packet->remote;
-	const struct rove_buffer target =
-		rove_list(qp, ROVE_USE_REMOTE_ATOMIC, range, 1, 0);
 	enum rove_verdict verdict;
 	u64 original = 0;
 
 	if (!rove_can_answer(&qp->responder))
-		return invalid(qp, "the peer exceeds max_dest_rd_atomic");
-
+		return rove_invalid(qp, "the peer exceeds max_dest_rd_atomic");
 	if (packet->traits & ROVE_READ)
-		verdict = admit_read(qp, range);
-	else if (range->addr % ROVE_ATOMIC_SIZE)
-		verdict = invalid(qp, "an atomic is not aligned");
+		verdict = admit_read(qp, &packet->remote);
+	else if (packet->traits & ROVE_FLUSH)
+		verdict = rove_execute_flush(qp, packet);
 	else
-		verdict = verdict_on(
-			rove_host_atomic(&target, packet, &original));
+		verdict = take_word(qp, packet, &original);
 	if (verdict != ROVE_EXECUTED)
 		return verdict;
 
@@ -221,11 +228,14 @@ enum rove_verdict rove_execute(struct rove_transport *qp,
 	const u32 traits = packet->traits;
 
 	if (!(traits & (responder->allowed | ROVE_SEND)))
-		return invalid(
+		return rove_invalid(
 			qp, "qp_access_flags or max_dest_rd_atomic forbids it");
 	if (traits & ROVE_FIRST ? responder->message :
 				  !(traits & responder->message))
-		return invalid(qp, "an opcode is out of sequence");
+		return rove_invalid(qp, "an opcode is out of sequence");
+	if (unlikely(qp->service == ROVE_XRC) &&
+	    rove_choose_srq(qp, packet) != ROVE_EXECUTED)
+		return ROVE_INVALID;
 	if (traits & ROVE_FETCH)
 		return take_fetch(qp, packet);
 	return take_data(qp, packet);

@@ -59,6 +59,8 @@ struct rove_receive;
 
 /* Whether the keys allow it. The memory may still be absent. */
 bool rove_host_allows(const struct rove_buffer *buffer, u32 length);
+/* The same for the key of the first entry, whatever range that names. */
+bool rove_host_allows_key(const struct rove_buffer *buffer);
 /* Judges an access within the lookahead, and names the buffer the source. */
 enum rove_result rove_host_check(const struct rove_buffer *buffer, u32 length);
 /* The last bytes become visible last, since programs poll for them. */
@@ -67,7 +69,7 @@ enum rove_result rove_host_copy(const struct rove_buffer *target,
 /* The same if that is quickly done. Otherwise it does nothing, and says so. */
 bool rove_host_copy_at_once(const struct rove_buffer *target,
 			    const struct rove_buffer *source, u32 length);
-/* Applies an atomic request to the target, wholly or not at all. */
+/* Applies an atomic or an ATOMIC WRITE to the target, wholly or not at all. */
 enum rove_result rove_host_atomic(const struct rove_buffer *target,
 				  const struct rove_packet *request,
 				  u64 *original);
@@ -98,7 +100,12 @@ enum rove_result rove_host_transmit(struct rove_transport *qp,
 struct rove_transport *rove_host_lock_peer(struct rove_transport *qp);
 void rove_host_unlock_peer(struct rove_transport *peer);
 
-/* rove_take_receive() on the QP's shared queue. */
+/*
+ * On XRC. From now on the responder's keys are those of that SRQ's PD. Returns
+ * false, and leaves it no keys, if the QP's domain has no such SRQ.
+ */
+bool rove_host_use_keys_of(struct rove_transport *qp, u32 srq_number);
+/* rove_take_receive() on the QP's shared queue, or the responder's of XRC. */
 bool rove_host_take_shared(struct rove_transport *qp,
 			   struct rove_receive *receive);
 /* Returns false if the CQ has overflowed. */

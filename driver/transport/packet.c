@@ -55,6 +55,7 @@ static void describe_target(const struct rove_transport *qp,
 						 .lkey = request->rkey };
 	packet->operand = request->operand;
 	packet->compare = request->compare;
+	packet->srq_number = request->srq_number;
 }
 
 void rove_describe_packet(struct rove_transport *qp, u32 index, u32 psn,
@@ -76,7 +77,9 @@ void rove_describe_packet(struct rove_transport *qp, u32 index, u32 psn,
 
 	if (traits & ROVE_FETCH) {
 		packet->remote.addr += offset;
-		packet->remote.length = packet->length;
+		packet->remote.length = traits & ROVE_PLACEMENT ?
+						request->extent :
+						packet->length;
 		packet->length = 0;
 		traits |= ROVE_ONLY;
 	} else {
@@ -92,13 +95,13 @@ void rove_describe_packet(struct rove_transport *qp, u32 index, u32 psn,
 	packet->solicited = request->flags & ROVE_SEND_SOLICITED &&
 			    traits & ROVE_LAST &&
 			    traits & (ROVE_SEND | ROVE_IMMEDIATE);
-	packet->wants_ack = qp->service == ROVE_RC;
+	packet->wants_ack = rove_is_reliable(qp->service);
 }
 
 /* Whether our own memory is ready for the packet, or for its answer. */
 enum rove_result rove_check_packet(const struct rove_packet *packet)
 {
-	const bool fetches = packet->traits & ROVE_FETCH;
+	const bool fetches = packet->traits & (ROVE_READ | ROVE_ATOMIC);
 
 	return rove_host_check(&packet->payload, fetches ?
 							 packet->remote.length :
@@ -116,6 +119,6 @@ void rove_packet_sent(struct rove_transport *qp,
 		requester->fetches++;
 		*rove_fetch_word(requester, last) |= 1ULL << last % 64;
 	}
-	if (qp->service != ROVE_RC)
+	if (!rove_is_reliable(qp->service))
 		rove_advance(qp, requester->next);
 }

@@ -23,6 +23,20 @@ bool rove_take_receive(struct rove_ring *ring, u32 max_sge,
 	return true;
 }
 
+enum rove_verdict rove_choose_srq(struct rove_transport *qp,
+				  const struct rove_packet *packet)
+{
+	struct rove_responder *responder = &qp->responder;
+
+	if ((responder->message || responder->holds_receive) &&
+	    packet->srq_number != responder->srq_number)
+		return rove_invalid(qp, "a message names two SRQs");
+	if (!rove_host_use_keys_of(qp, packet->srq_number))
+		return rove_invalid(qp, "the XRC domain has no such SRQ");
+	responder->srq_number = packet->srq_number;
+	return ROVE_EXECUTED;
+}
+
 /* Returns whether the responder holds a request, which it may already do. */
 bool rove_claim_receive(struct rove_transport *qp)
 {

@@ -27,6 +27,8 @@ static const struct operation operations[] = {
 	[IB_UVERBS_WR_BIND_MW] = { ROVE_BIND, IB_UVERBS_WC_BIND_MW },
 	[IB_UVERBS_WR_LOCAL_INV] = { ROVE_LOCAL_INVALIDATE,
 				     IB_UVERBS_WC_LOCAL_INV },
+	[ROVE_WR_FLUSH] = { ROVE_FLUSH, ROVE_WC_FLUSH },
+	[ROVE_WR_ATOMIC_WRITE] = { ROVE_ATOMIC_WRITE, ROVE_WC_ATOMIC_WRITE },
 };
 
 bool rove_can_request(enum rove_service service, u32 opcode)
@@ -105,6 +107,17 @@ static enum rove_status load_data(struct rove_transport *qp,
 	return ROVE_SUCCESS;
 }
 
+static enum rove_status load_without_data(struct rove_transport *qp,
+					  const struct rove_send_wqe *wqe,
+					  struct rove_request *request)
+{
+	const char *check = request->traits & ROVE_PLACEMENT ?
+				    rove_load_placement(wqe, request) :
+				    NULL;
+
+	return check ? refuse(qp, ROVE_LOC_QP_OP_ERR, check) : ROVE_SUCCESS;
+}
+
 static enum rove_status load(struct rove_transport *qp,
 			     const struct rove_send_wqe *wqe,
 			     struct rove_request *request)
@@ -120,8 +133,11 @@ static enum rove_status load(struct rove_transport *qp,
 	request->flags = READ_ONCE(wqe->flags) |
 			 (qp->requester.signals_all ? ROVE_SEND_SIGNALED : 0);
 	request->immediate = READ_ONCE(wqe->immediate);
-	if (request->traits & ROVE_LOCAL)
-		return ROVE_SUCCESS;
+	if (unlikely(qp->service == ROVE_XRC))
+		request->srq_number = READ_ONCE(wqe->xrc.srq_number) &
+				      ROVE_24_BITS;
+	if (request->traits & (ROVE_LOCAL | ROVE_PLACEMENT))
+		return load_without_data(qp, wqe, request);
 	load_target(qp, wqe, request);
 	return load_data(qp, wqe, request);
 }

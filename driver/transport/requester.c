@@ -120,9 +120,9 @@ static enum rove_result send_on_wire(struct rove_transport *qp,
 	result = rove_host_transmit(qp, ROVE_REQUESTER, packet);
 	if (!packet->span)
 		return result;
-	if (qp->service == ROVE_RC && result != ROVE_DONE)
+	if (rove_is_reliable(qp->service) && result != ROVE_DONE)
 		requester->unasked = ROVE_ACK_INTERVAL;
-	else if (qp->service == ROVE_RC && !packet->wants_ack)
+	else if (rove_is_reliable(qp->service) && !packet->wants_ack)
 		requester->unasked += packet->span;
 	else
 		requester->unasked = 0;

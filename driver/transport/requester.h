@@ -58,6 +58,10 @@ static inline struct rove_buffer rove_request_data(struct rove_transport *qp,
 	return rove_list(qp, use, wqe->data, request->num_sge, offset);
 }
 
+/* placement.c. Returns the check that fails, or NULL. */
+const char *rove_load_placement(const struct rove_send_wqe *wqe,
+				struct rove_request *request);
+
 static inline u64 *rove_fetch_word(struct rove_requester *requester, u32 psn)
 {
 	return &requester->fetch_ends[psn % ROVE_WINDOW / 64];

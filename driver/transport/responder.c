@@ -5,7 +5,7 @@
 
 static void count(struct rove_transport *qp, enum rove_verdict verdict)
 {
-	const bool reliable = qp->service == ROVE_RC;
+	const bool reliable = rove_is_reliable(qp->service);
 
 	if (verdict == ROVE_INVALID)
 		rove_host_count(qp, ROVE_INVALID_REQUESTS);
@@ -175,7 +175,7 @@ enum rove_verdict rove_respond(struct rove_transport *qp,
 		qp->responder.reports_first_request = false;
 		rove_host_event(qp, ROVE_EVENT_ESTABLISHED);
 	}
-	if (qp->service == ROVE_RC)
+	if (rove_is_reliable(qp->service))
 		verdict = take_reliable(qp, packet);
 	else
 		verdict = take_unreliable(qp, packet);

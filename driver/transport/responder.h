@@ -48,6 +48,13 @@ static inline bool rove_is_at_rest(const struct rove_responder *responder)
 		 responder->pause);
 }
 
+static inline enum rove_verdict rove_invalid(struct rove_transport *qp,
+					     const char *check)
+{
+	rove_host_blame(qp, check);
+	return ROVE_INVALID;
+}
+
 /* responder.c */
 enum rove_verdict rove_respond(struct rove_transport *qp,
 			       const struct rove_packet *packet);
@@ -65,7 +72,14 @@ void rove_drop_backlog(struct rove_transport *qp);
 enum rove_verdict rove_execute(struct rove_transport *qp,
 			       const struct rove_packet *packet);
 
+/* placement.c */
+enum rove_verdict rove_execute_flush(struct rove_transport *qp,
+				     const struct rove_packet *packet);
+
 /* receive.c */
+/* For a request on XRC, before it is executed. */
+enum rove_verdict rove_choose_srq(struct rove_transport *qp,
+				  const struct rove_packet *packet);
 bool rove_claim_receive(struct rove_transport *qp);
 void rove_fail_receive(struct rove_transport *qp, enum rove_status status);
 bool rove_finish_receive(struct rove_transport *qp,

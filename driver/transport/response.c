@@ -80,7 +80,7 @@ static bool answers(const struct rove_transport *qp,
 {
 	if (packet->traits & ROVE_ATOMIC_DATA)
 		return request->traits & ROVE_ATOMIC;
-	return request->traits & ROVE_READ &&
+	return request->traits & (ROVE_READ | ROVE_PLACEMENT) &&
 	       packet->span <= request->packets - done &&
 	       packet->length == rove_bytes_in(qp, packet->span,
 					       done << qp->mtu_shift,

@@ -30,8 +30,13 @@ struct rove_request {
 		struct {
 			u64 address;
 			u64 operand;
-			u64 compare;
+			union {
+				u64 compare;
+				/* The remote length, if there is no local one. */
+				u32 extent;
+			};
 			u32 rkey;
+			u32 srq_number;
 		};
 		struct {
 			u32 ah_index;
@@ -42,6 +47,7 @@ struct rove_request {
 	union {
 		__be32 immediate;
 		u32 invalidate_key;
+		u32 flush_kind;
 	};
 	u32 length;
 	u32 first_psn;
@@ -108,7 +114,7 @@ struct rove_requester {
 	u32 next;
 	u32 unsent;
 	u32 unassigned;
-	/* READ and atomic requests from `unacked` up to `next`. */
+	/* Requests of ROVE_FETCH, from `unacked` up to `next`. */
 	u8 fetches;
 	/* The PSNs that have left since one asked for an ACK. */
 	u8 unasked;
@@ -158,7 +164,7 @@ struct rove_receive {
 	struct ib_uverbs_sge *list;
 };
 
-/* What a READ or an atomic is owed, kept in case it is repeated. */
+/* What a request of ROVE_FETCH is owed, kept in case it is repeated. */
 struct rove_answer {
 	union {
 		struct ib_uverbs_sge range;
@@ -170,6 +176,7 @@ struct rove_answer {
 	u32 start_psn;
 	u32 next_psn;
 	u32 stop_psn;
+	u32 srq_number;
 	u32 msn : 24;
 	bool is_atomic : 1;
 	bool never_finished : 1;
@@ -182,7 +189,7 @@ struct rove_responder {
 	/* A power of two of them, zeroed at first. */
 	struct rove_answer *answers;
 	u32 answer_mask;
-	/* ROVE_WRITE, ROVE_READ and ROVE_ATOMIC, as far as they are enabled. */
+	/* ROVE_WRITE and ROVE_FETCH, as far as they are enabled. */
 	u16 allowed;
 	u8 rnr_timer;
 	/* Meaningful while `holds_receive` is set. */
@@ -197,6 +204,8 @@ struct rove_responder {
 	u16 message;
 	u32 offset;
 	struct ib_uverbs_sge write_range;
+	/* On XRC, of that message and of the receive that is held. */
+	u32 srq_number;
 
 	/* Only the answers from `answering` up to `answered` can be due. */
 	u32 answering;

@@ -2,6 +2,7 @@
 #include "wire.h"
 
 #define OPERATION_MASK 0x1f
+#define SERVICE_SHIFT 5
 
 #define BTH_SOLICITED 0x80
 #define BTH_MIGRATED 0x40
@@ -9,6 +10,20 @@
 #define BTH_VERSION 0x0f
 #define BTH_WANTS_ACK 0x80
 #define PKEY_FULL_MEMBER 0x8000
+
+/* Those with a header after the RETH or AETH. */
+#define LATE_TRAITS                                                            \
+	(ROVE_ATOMIC | ROVE_ATOMIC_DATA | ROVE_ATOMIC_WRITE | ROVE_IMMEDIATE | \
+	 ROVE_INVALIDATE)
+
+static const u8 first_opcodes[] = {
+	[ROVE_RC] = 0x00, [ROVE_UC] = 0x20, [ROVE_UD] = 0x60, [ROVE_XRC] = 0xa0
+};
+
+static const u8 services[] = { ROVE_RC,		ROVE_UC,
+			       ROVE_NO_SERVICE, ROVE_UD,
+			       ROVE_NO_SERVICE, ROVE_XRC,
+			       ROVE_NO_SERVICE, ROVE_NO_SERVICE };
 
 static const u16 operations[OPERATION_MASK + 1] = {
 	[0x00] = ROVE_SEND | ROVE_FIRST,
@@ -34,9 +49,8 @@ static const u16 operations[OPERATION_MASK + 1] = {
 	[0x14] = ROVE_FETCH_ADD | ROVE_ONLY,
 	[0x16] = ROVE_SEND | ROVE_LAST | ROVE_INVALIDATE,
 	[0x17] = ROVE_SEND | ROVE_ONLY | ROVE_INVALIDATE,
-	/* FLUSH and ATOMIC WRITE, whose sender deserves a refusal. */
-	[0x1c] = ROVE_UNSUPPORTED | ROVE_ONLY,
-	[0x1d] = ROVE_UNSUPPORTED | ROVE_ONLY,
+	[0x1c] = ROVE_FLUSH | ROVE_ONLY,
+	[0x1d] = ROVE_ATOMIC_WRITE | ROVE_ONLY,
 };
 
 static u8 operation_with(u16 traits)
@@ -50,8 +64,7 @@ static u8 operation_with(u16 traits)
 
 static bool has_payload(u16 traits)
 {
-	return traits &
-	       (ROVE_SEND | ROVE_WRITE | ROVE_READ_DATA | ROVE_UNSUPPORTED);
+	return traits & (ROVE_SEND | ROVE_WRITE | ROVE_READ_DATA);
 }
 
 void rove_slice(const struct rove_packet *whole, u32 mtu_shift, u32 index,
@@ -78,7 +91,7 @@ void rove_slice(const struct rove_packet *whole, u32 mtu_shift, u32 index,
 		return;
 	slice->traits &= ~(ROVE_LAST | ROVE_IMMEDIATE | ROVE_INVALIDATE);
 	slice->solicited = false;
-	slice->wants_ack = whole->service == ROVE_RC &&
+	slice->wants_ack = rove_is_reliable(whole->service) &&
 			   !(whole->traits & ROVE_RESPONSE) &&
 			   (index + 1) % ROVE_ACK_INTERVAL == 0;
 }
@@ -127,6 +140,10 @@ static void build_extensions(const struct rove_packet *packet, u8 *at)
 		put(&at, packet->qkey);
 		put(&at, packet->source_qp);
 	}
+	if (rove_names_srq(packet))
+		put(&at, packet->srq_number);
+	if (traits & ROVE_FLUSH)
+		put(&at, packet->flush_kind);
 	if (rove_has_reth(traits) || traits & ROVE_ATOMIC) {
 		put_two(&at, packet->remote.addr);
 		put(&at, packet->remote.lkey);
@@ -135,7 +152,9 @@ static void build_extensions(const struct rove_packet *packet, u8 *at)
 		put(&at, packet->remote.length);
 	if (rove_has_aeth(traits))
 		put(&at, with_top(packet->syndrome, packet->msn));
-	if (traits & (ROVE_ATOMIC | ROVE_ATOMIC_DATA))
+	if (!(traits & LATE_TRAITS))
+		return;
+	if (traits & (ROVE_ATOMIC | ROVE_ATOMIC_DATA | ROVE_ATOMIC_WRITE))
 		put_two(&at, packet->operand);
 	if (traits & ROVE_ATOMIC)
 		put_two(&at, packet->compare);
@@ -150,7 +169,8 @@ void rove_build_headers(const struct rove_packet *packet, u8 *bytes)
 	const u8 flags = (packet->solicited ? BTH_SOLICITED : 0) |
 			 rove_padding(packet->length) << BTH_PAD_SHIFT;
 
-	put(&bytes, with_top(packet->service | operation_with(packet->traits),
+	put(&bytes, with_top(first_opcodes[packet->service] |
+				     operation_with(packet->traits),
 			     (flags | BTH_MIGRATED) << 16 | ROVE_DEFAULT_PKEY));
 	put(&bytes, with_top(0, packet->qp_number));
 	put(&bytes,
@@ -166,6 +186,10 @@ static void parse_extensions(const u8 *at, struct rove_packet *packet)
 		packet->qkey = take(&at);
 		packet->source_qp = take(&at) & ROVE_24_BITS;
 	}
+	if (rove_names_srq(packet))
+		packet->srq_number = take(&at) & ROVE_24_BITS;
+	if (traits & ROVE_FLUSH)
+		packet->flush_kind = take(&at);
 	if (rove_has_reth(traits) || traits & ROVE_ATOMIC) {
 		packet->remote.addr = take_two(&at);
 		packet->remote.lkey = take(&at);
@@ -179,7 +203,9 @@ static void parse_extensions(const u8 *at, struct rove_packet *packet)
 		packet->syndrome = word >> 24;
 		packet->msn = word & ROVE_24_BITS;
 	}
-	if (traits & (ROVE_ATOMIC | ROVE_ATOMIC_DATA))
+	if (!(traits & LATE_TRAITS))
+		return;
+	if (traits & (ROVE_ATOMIC | ROVE_ATOMIC_DATA | ROVE_ATOMIC_WRITE))
 		packet->operand = take_two(&at);
 	if (traits & ROVE_ATOMIC)
 		packet->compare = take_two(&at);
@@ -204,7 +230,7 @@ enum rove_counter rove_parse(const u8 *bytes, u32 size,
 	flags = word >> 16;
 	*packet = (struct rove_packet){
 		.traits = operations[opcode & OPERATION_MASK],
-		.service = opcode & ~OPERATION_MASK,
+		.service = services[opcode >> SERVICE_SHIFT],
 		.solicited = flags & BTH_SOLICITED,
 		.span = 1,
 	};

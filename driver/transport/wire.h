@@ -18,11 +18,14 @@
 #define ROVE_24_BITS 0xffffffU
 #define ROVE_DEFAULT_PKEY 0xffff
 
-/* The top three bits of an opcode. */
+/* What the top three bits of an opcode mean. */
 enum rove_service {
-	ROVE_RC = 0x00,
-	ROVE_UC = 0x20,
-	ROVE_UD = 0x60,
+	ROVE_RC,
+	/* RC, but each request names the SRQ whose PD and CQ it is for. */
+	ROVE_XRC,
+	ROVE_UC,
+	ROVE_UD,
+	ROVE_NO_SERVICE,
 };
 
 /* What the rest of an opcode means. */
@@ -37,21 +40,24 @@ enum rove_trait {
 	ROVE_READ = 1 << 6,
 	ROVE_COMPARE_SWAP = 1 << 7,
 	ROVE_FETCH_ADD = 1 << 8,
-	ROVE_UNSUPPORTED = 1 << 9,
+	ROVE_FLUSH = 1 << 9,
+	ROVE_ATOMIC_WRITE = 1 << 10,
 
-	ROVE_ACK = 1 << 10,
-	ROVE_READ_DATA = 1 << 11,
-	ROVE_ATOMIC_DATA = 1 << 12,
+	ROVE_ACK = 1 << 11,
+	ROVE_READ_DATA = 1 << 12,
+	ROVE_ATOMIC_DATA = 1 << 13,
 
 	/* Requests that never reach the wire. */
-	ROVE_BIND = 1 << 13,
-	ROVE_LOCAL_INVALIDATE = 1 << 14,
+	ROVE_BIND = 1 << 14,
+	ROVE_LOCAL_INVALIDATE = 1 << 15,
 
 	ROVE_LOCAL = ROVE_BIND | ROVE_LOCAL_INVALIDATE,
 	ROVE_ONLY = ROVE_FIRST | ROVE_LAST,
 	ROVE_ATOMIC = ROVE_COMPARE_SWAP | ROVE_FETCH_ADD,
+	/* Their answer is that of an empty READ. */
+	ROVE_PLACEMENT = ROVE_FLUSH | ROVE_ATOMIC_WRITE,
 	/* Requests that only their own response can complete. */
-	ROVE_FETCH = ROVE_READ | ROVE_ATOMIC,
+	ROVE_FETCH = ROVE_READ | ROVE_ATOMIC | ROVE_PLACEMENT,
 	ROVE_RESPONSE = ROVE_ACK | ROVE_READ_DATA | ROVE_ATOMIC_DATA,
 };
 
@@ -91,6 +97,7 @@ struct rove_packet {
 		__be32 immediate;
 		u32 invalidate_key;
 		u32 msn;
+		u32 flush_kind;
 	};
 	union {
 		struct ib_uverbs_sge remote;
@@ -104,13 +111,19 @@ struct rove_packet {
 			};
 		};
 	};
-	/* To add or swap in; in a response, what was there. */
+	/* To add, swap in or write; in a response, what was there. */
 	u64 operand;
 	u64 compare;
 
+	u32 srq_number;
 	u32 length;
 	struct rove_buffer payload;
 };
+
+static inline bool rove_is_reliable(enum rove_service service)
+{
+	return service <= ROVE_XRC;
+}
 
 static inline u32 rove_padding(u32 length)
 {
@@ -147,6 +160,7 @@ static inline bool rove_service_has(enum rove_service service, u16 traits)
 {
 	switch (service) {
 	case ROVE_RC:
+	case ROVE_XRC:
 		return traits;
 	case ROVE_UC:
 		return traits & (ROVE_SEND | ROVE_WRITE) &&
@@ -160,7 +174,8 @@ static inline bool rove_service_has(enum rove_service service, u16 traits)
 
 static inline bool rove_has_reth(u16 traits)
 {
-	return traits & (ROVE_WRITE | ROVE_READ) && traits & ROVE_FIRST;
+	return traits & (ROVE_WRITE | ROVE_READ | ROVE_PLACEMENT) &&
+	       traits & ROVE_FIRST;
 }
 
 static inline bool rove_has_aeth(u16 traits)
@@ -168,18 +183,34 @@ static inline bool rove_has_aeth(u16 traits)
 	return traits & ROVE_RESPONSE && traits & ROVE_ONLY;
 }
 
+static inline bool rove_names_srq(const struct rove_packet *packet)
+{
+	return packet->service == ROVE_XRC && !(packet->traits & ROVE_RESPONSE);
+}
+
+static inline u32 rove_service_header_size(const struct rove_packet *packet)
+{
+	if (likely(packet->service == ROVE_RC))
+		return 0;
+	if (packet->service == ROVE_UD)
+		return ROVE_DETH_SIZE;
+	return rove_names_srq(packet) ? ROVE_WORD_SIZE : 0;
+}
+
 static inline u32 rove_header_size(const struct rove_packet *packet)
 {
 	const u16 traits = packet->traits;
 
-	return ROVE_BTH_SIZE +
-	       (packet->service == ROVE_UD ? ROVE_DETH_SIZE : 0) +
+	return ROVE_BTH_SIZE + rove_service_header_size(packet) +
 	       (rove_has_reth(traits) ? ROVE_RETH_SIZE : 0) +
 	       (traits & ROVE_ATOMIC ? ROVE_ATOMIC_ETH_SIZE : 0) +
 	       (rove_has_aeth(traits) ? ROVE_WORD_SIZE : 0) +
-	       (traits & ROVE_ATOMIC_DATA ? ROVE_ATOMIC_SIZE : 0) +
-	       (traits & (ROVE_IMMEDIATE | ROVE_INVALIDATE) ? ROVE_WORD_SIZE :
-							      0);
+	       (traits & (ROVE_ATOMIC_DATA | ROVE_ATOMIC_WRITE) ?
+			ROVE_ATOMIC_SIZE :
+			0) +
+	       (traits & (ROVE_IMMEDIATE | ROVE_INVALIDATE | ROVE_FLUSH) ?
+			ROVE_WORD_SIZE :
+			0);
 }
 
 void rove_slice(const struct rove_packet *whole, u32 mtu_shift, u32 index,

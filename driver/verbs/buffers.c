@@ -7,7 +7,7 @@
 #define RETRY_NS NSEC_PER_MSEC
 
 static const struct {
-	u8 rights;
+	u16 rights;
 	u8 side;
 	/* Whether the request will use all of its list. */
 	bool is_exact;
@@ -22,6 +22,8 @@ static const struct {
 				    true },
 	[ROVE_USE_REMOTE_ATOMIC] = { IB_ACCESS_REMOTE_ATOMIC, ROVE_RESPONDER,
 				     true },
+	[ROVE_USE_REMOTE_FLUSH] = { ROVE_ACCESS_FLUSH_GLOBAL, ROVE_RESPONDER,
+				    true },
 };
 
 static const struct rove_client *client_of(const struct rove_buffer *buffer)
@@ -125,6 +127,17 @@ bool rove_host_allows(const struct rove_buffer *buffer, u32 length)
 	return !cursor.err;
 }
 
+bool rove_host_allows_key(const struct rove_buffer *buffer)
+{
+	struct rove_cursor cursor;
+
+	open_cursor(&cursor, buffer, 0);
+	rove_check_key(&cursor);
+	if (cursor.err)
+		rove_host_blame(buffer->owner, cursor.check);
+	return !cursor.err;
+}
+
 static noinline enum rove_result
 check_by_cursor(const struct rove_buffer *buffer, u32 length)
 {
@@ -218,7 +231,10 @@ enum rove_result rove_host_atomic(const struct rove_buffer *target,
 	struct rove_cursor cursor;
 
 	open_cursor(&cursor, target, ROVE_ATOMIC_SIZE);
-	*original = rove_update_word(&cursor, request->operand,
-				     swaps ? &request->compare : NULL);
+	if (request->traits & ROVE_ATOMIC_WRITE)
+		rove_write_word(&cursor, cpu_to_be64(request->operand));
+	else
+		*original = rove_update_word(&cursor, request->operand,
+					     swaps ? &request->compare : NULL);
 	return of_target(&cursor, target, ROVE_ATOMIC_SIZE);
 }

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* A program's CQ holds ib_uverbs_wc entries, and a kernel client's ib_wc. */
 #include "cq.h"
 
-static struct rove_queue *create_queue(const struct ib_cq *ib,
-				       struct ib_udata *udata, u32 entries)
+static struct rove_queue *create_queue(struct ib_cq *ib, struct ib_udata *udata,
+				       u32 entries)
 {
+	static const u32 entry_sizes[] = {
+		[ROVE_PLAIN_WC] = sizeof(struct ib_uverbs_wc),
+		[ROVE_STAMPED_WC] = sizeof(struct rove_stamped_wc),
+		[ROVE_KERNEL_WC] = sizeof(struct ib_wc),
+	};
 	struct rove_queue *queue;
 	int err;
 
@@ -12,11 +16,11 @@ static struct rove_queue *create_queue(const struct ib_cq *ib,
 		return ERR_PTR(rove_refuse(ib->device, -EINVAL, "CQ: cqe"));
 
 	queue = rove_create_queue(udata, entries,
-				  udata ? sizeof(struct ib_uverbs_wc) :
-					  sizeof(struct ib_wc));
+				  entry_sizes[to_rove_cq(ib)->format]);
 	if (IS_ERR(queue))
 		return queue;
-	err = rove_answer(udata, &queue->location, sizeof(queue->location));
+	err = rove_answer(udata, &queue->area->location,
+			  sizeof(queue->area->location));
 	if (err) {
 		rove_destroy_queue(queue);
 		return ERR_PTR(err);
@@ -31,11 +35,16 @@ static int create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 	struct ib_udata *udata = rove_cq_udata(call);
 	struct rove_cq *cq = to_rove_cq(ib);
 
-	if (attr->flags)
+	if (attr->flags &
+	    ~(udata ? IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION : 0))
 		return rove_refuse(ib->device, -EOPNOTSUPP, "create_cq: flags");
 	if (!rove_take_room(&device->cq_room, !udata))
 		return rove_refuse(ib->device, -ENOMEM, "max_cq");
 
+	if (!udata)
+		cq->format = ROVE_KERNEL_WC;
+	else if (attr->flags)
+		cq->format = ROVE_STAMPED_WC;
 	cq->queue = create_queue(ib, udata, attr->cqe);
 	if (IS_ERR(cq->queue)) {
 		atomic_inc(&device->cq_room);
@@ -43,6 +52,7 @@ static int create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 	}
 	mutex_init(&cq->resize_mutex);
 	spin_lock_init(&cq->lock);
+	rove_init_moderation(cq);
 	cq->ring = cq->queue->ring;
 	ib->cqe = cq->ring.mask;
 	return 0;
@@ -50,6 +60,7 @@ static int create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 
 static int destroy_cq(struct ib_cq *ib, struct ib_udata *udata)
 {
+	rove_stop_moderation(to_rove_cq(ib));
 	rove_destroy_queue(to_rove_cq(ib)->queue);
 	atomic_inc(&to_rove_device(ib->device)->cq_room);
 	return 0;
@@ -136,6 +147,24 @@ static void write_for_kernel(struct ib_wc *to, struct ib_qp *qp,
 		to->wc_flags |= IB_WC_WITH_VLAN;
 }
 
+static void write_stamped(struct rove_stamped_wc *to,
+			  const struct rove_completion *completion)
+{
+	const ktime_t now = ktime_get();
+
+	to->wc = completion->wc;
+	to->device_time = ktime_to_ns(now);
+	to->wall_time = ktime_to_ns(ktime_mono_to_real(now));
+}
+
+void rove_announce(struct rove_cq *cq)
+{
+	lockdep_assert_held(&cq->lock);
+	atomic_xchg(&cq->armed, 0);
+	if (cq->ib.comp_handler)
+		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
+}
+
 static void notify(struct rove_cq *cq, const struct rove_completion *completion)
 {
 	const bool solicited = completion->solicited || completion->wc.status;
@@ -145,9 +174,10 @@ static void notify(struct rove_cq *cq, const struct rove_completion *completion)
 	smp_mb();
 	if (!(atomic_read(&cq->armed) & wanted))
 		return;
-	atomic_xchg(&cq->armed, 0);
-	if (cq->ib.comp_handler)
-		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
+	if (cq->moderation.count)
+		rove_moderate(cq);
+	else
+		rove_announce(cq);
 }
 
 static void overflow(struct rove_cq *cq)
@@ -177,8 +207,10 @@ bool rove_add_completion(struct rove_cq *cq, struct ib_qp *qp,
 	if (likely(has_room)) {
 		void *slot = rove_ring_slot(ring, ring->index);
 
-		if (cq->queue->is_users)
+		if (likely(cq->format == ROVE_PLAIN_WC))
 			memcpy(slot, &completion->wc, sizeof(completion->wc));
+		else if (cq->format == ROVE_STAMPED_WC)
+			write_stamped(slot, completion);
 		else
 			write_for_kernel(slot, qp, completion);
 		rove_ring_produce(ring, 1);
@@ -227,6 +259,7 @@ static int req_notify_cq(struct ib_cq *ib, enum ib_cq_notify_flags notify_flags)
 const struct ib_device_ops rove_cq_ops = {
 	.create_cq = create_cq,
 	.destroy_cq = destroy_cq,
+	.modify_cq = rove_modify_cq,
 	.poll_cq = poll_cq,
 	.req_notify_cq = req_notify_cq,
 	.resize_user_cq = resize,

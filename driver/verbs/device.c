@@ -5,9 +5,10 @@
 #include <net/addrconf.h>
 
 #include "ah.h"
+#include "dm.h"
 #include "doorbell.h"
 #include "kernel-abi/commands.h"
-#include "qp.h"
+#include "xrc.h"
 
 struct rove_pd {
 	struct ib_pd ib;
@@ -92,6 +93,7 @@ static void dealloc_driver(struct ib_device *ib)
 	rove_remove_alias(port);
 	synchronize_net();
 	xa_destroy(&device->addresses);
+	rove_free_table(&device->xrc_srqs);
 	rove_free_keys(&device->keys);
 	rove_free_table(&device->qps);
 	free_percpu(port->counters);
@@ -117,6 +119,7 @@ static const struct ib_device_ops device_ops = {
 	.mmap = rove_mmap,
 	.mmap_free = rove_mmap_free,
 	.modify_device = modify_device,
+	.query_ucontext = rove_query_ucontext,
 
 	INIT_RDMA_OBJ_SIZE(ib_pd, rove_pd, ib),
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, rove_context, ib),
@@ -140,9 +143,12 @@ static int acquire(struct rove_device *device, struct net_device *netdev,
 	err = rove_init_keys(&device->keys);
 	if (err)
 		goto free_qps;
-	err = rove_listen(net);
+	err = rove_init_table(&device->xrc_srqs);
 	if (err)
 		goto free_keys;
+	err = rove_listen(net);
+	if (err)
+		goto free_srqs;
 
 	xa_init_flags(&device->addresses, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_IRQ);
 	dev_hold(netdev);
@@ -152,6 +158,8 @@ static int acquire(struct rove_device *device, struct net_device *netdev,
 	rove_add_alias(port);
 	return 0;
 
+free_srqs:
+	rove_free_table(&device->xrc_srqs);
 free_keys:
 	rove_free_keys(&device->keys);
 free_qps:
@@ -166,6 +174,7 @@ static void describe(struct rove_device *device)
 	struct ib_device *ib = &device->ib;
 
 	atomic_set(&device->pd_room, ROVE_MAX_PD);
+	atomic_set(&device->xrcd_room, ROVE_MAX_XRCD);
 	atomic_set(&device->cq_room, ROVE_MAX_CQ);
 	atomic_set(&device->srq_room, ROVE_MAX_SRQ);
 	atomic_set(&device->qp_room, ROVE_MAX_QP);
@@ -181,13 +190,16 @@ static void describe(struct rove_device *device)
 	ib->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
 			       BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
 
+	ib->driver_def = rove_methods;
 	ib_set_device_ops(ib, &device_ops);
 	ib_set_device_ops(ib, &rove_query_ops);
 	ib_set_device_ops(ib, &rove_memory_ops);
+	ib_set_device_ops(ib, &rove_dm_ops);
 	ib_set_device_ops(ib, &rove_ah_ops);
 	ib_set_device_ops(ib, &rove_cq_ops);
 	ib_set_device_ops(ib, &rove_srq_ops);
 	ib_set_device_ops(ib, &rove_qp_ops);
+	ib_set_device_ops(ib, &rove_xrc_ops);
 }
 
 /* From the MAC. Where interfaces share one, the bytes in the middle differ. */

@@ -13,6 +13,7 @@
 
 /* For a whole device. The kernel's own objects count too, but may exceed it. */
 #define ROVE_MAX_PD (1 << 16)
+#define ROVE_MAX_XRCD (1 << 16)
 #define ROVE_MAX_CQ (1 << 15)
 #define ROVE_MAX_SRQ (1 << 14)
 #define ROVE_MAX_QP (1 << 15)
@@ -30,11 +31,13 @@ struct rove_device {
 	struct rove_table qps;
 	atomic64_t last_qp_serial;
 	struct rove_keys keys;
+	struct rove_table xrc_srqs;
 	/* Of struct rove_address, by the index that requests carry. */
 	struct xarray addresses;
 	/* For programs, and for the kernel, whose indices follow theirs. */
 	u32 next_address[2];
 	atomic_t pd_room;
+	atomic_t xrcd_room;
 	atomic_t cq_room;
 	atomic_t srq_room;
 	atomic_t qp_room;
@@ -65,6 +68,11 @@ void rove_exit_links(void);
 struct net_device *rove_real_netdev(struct net_device *netdev);
 int rove_catch_up(struct ib_device *ib);
 bool rove_link_is_up(const struct rove_device *device);
+
+/* import.c */
+extern const struct uapi_definition rove_methods[];
+int rove_query_ucontext(struct ib_ucontext *context,
+			struct uverbs_attr_bundle *attrs);
 
 /* memory.c */
 extern const struct ib_device_ops rove_memory_ops;

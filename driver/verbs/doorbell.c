@@ -21,6 +21,16 @@ static loff_t ring(struct file *file, loff_t offset, int whence)
 				  offset & ROVE_RING_PATIENTLY);
 }
 
+static ssize_t read_clock(struct file *file, char __user *to, size_t size,
+			  loff_t *position)
+{
+	const u64 now = ktime_get_ns();
+
+	if (size != sizeof(now))
+		return -EINVAL;
+	return copy_to_user(to, &now, size) ? -EFAULT : size;
+}
+
 static int release(struct inode *inode, struct file *file)
 {
 	struct rove_doorbell *doorbell = file->private_data;
@@ -32,10 +42,11 @@ static int release(struct inode *inode, struct file *file)
 static const struct file_operations doorbell_operations = {
 	.owner = THIS_MODULE,
 	.llseek = ring,
+	.read = read_clock,
 	.release = release,
 };
 
-static int offer(struct rove_doorbell *doorbell, struct ib_udata *udata)
+int rove_offer_doorbell(struct rove_doorbell *doorbell, struct ib_udata *udata)
 {
 	const struct rove_context_answer answer = {
 		.features = ROVE_FEATURE_DOORBELL | ROVE_FEATURE_SELF,
@@ -71,7 +82,7 @@ int rove_open_doorbell(struct rove_context *context, struct ib_udata *udata)
 	RCU_INIT_POINTER(doorbell->device, to_rove_device(context->ib.device));
 	context->doorbell = doorbell;
 
-	err = udata->outlen ? offer(doorbell, udata) : 0;
+	err = udata->outlen ? rove_offer_doorbell(doorbell, udata) : 0;
 	if (err)
 		kfree(doorbell);
 	return err;

@@ -16,6 +16,8 @@ struct rove_doorbell {
 
 /* Gives the program a descriptor, if it has left room for the answer. */
 int rove_open_doorbell(struct rove_context *context, struct ib_udata *udata);
+/* Gives the caller one more. */
+int rove_offer_doorbell(struct rove_doorbell *doorbell, struct ib_udata *udata);
 void rove_close_doorbell(struct rove_context *context);
 
 /*

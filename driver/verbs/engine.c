@@ -288,7 +288,8 @@ void rove_setup_engines(struct rove_qp *qp)
 
 		engine->side = side;
 		engine->waiter.resume = resume;
-		engine->workers = qp->doorbell ? user_workers : kernel_workers;
+		engine->workers = rove_is_kernels(qp) ? kernel_workers :
+							user_workers;
 		INIT_WORK(&engine->work, work_on);
 		hrtimer_setup(&engine->timer, expire, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_ABS_SOFT);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Gives the transport its receives, its backlog and its ways to report. */
 #include "../bytes/bytes.h"
-#include "qp.h"
+#include "xrc.h"
 
 #define BACKLOG_OF_A_USER SZ_64M
 
@@ -48,7 +48,10 @@ void rove_host_free(struct rove_transport *transport, void *memory, u32 size)
 bool rove_host_take_shared(struct rove_transport *transport,
 			   struct rove_receive *receive)
 {
-	return rove_take_from_srq(rove_host_of(transport)->srq, receive);
+	struct rove_qp *qp = rove_host_of(transport);
+
+	return qp->srq ? rove_take_from_srq(qp->srq, receive) :
+			 rove_xrc_take(qp, receive);
 }
 
 bool rove_host_complete(struct rove_transport *transport, enum rove_side side,
@@ -57,6 +60,8 @@ bool rove_host_complete(struct rove_transport *transport, enum rove_side side,
 	struct rove_qp *qp = rove_host_of(transport);
 
 	lockdep_assert_held(&qp->engines[side].lock);
+	if (unlikely(!qp->engines[side].cq))
+		return rove_xrc_complete(qp, completion);
 	return rove_add_completion(qp->engines[side].cq, qp->ib, completion);
 }
 
@@ -87,6 +92,9 @@ void rove_host_event(struct rove_transport *transport, enum rove_event what)
 				  .element.qp = qp,
 				  .event = types[what] };
 
+	/* It has no receive queue because it receives nothing. */
+	if (what == ROVE_EVENT_LAST_RECEIVE && qp->qp_type == IB_QPT_XRC_INI)
+		return;
 	if (qp->event_handler)
 		qp->event_handler(&event, qp->qp_context);
 }

@@ -50,6 +50,7 @@ const struct ib_device_ops rove_memory_ops = {
 	.get_dma_mr = get_dma_mr,
 	.map_mr_sg = rove_map_mr_sg,
 	.reg_user_mr = reg_user_mr,
+	.rereg_user_mr = rove_rereg_user_mr,
 
 	INIT_RDMA_OBJ_SIZE(ib_mw, rove_window_handle, ib),
 };

@@ -3,6 +3,7 @@
 #include <rdma/ib_addr.h>
 
 #include "doorbell.h"
+#include "kernel-abi/commands.h"
 #include "qp.h"
 #include "transition.h"
 
@@ -91,12 +92,14 @@ static u16 allowed_requests(const struct ib_qp_attr *attr)
 	u16 allowed = 0;
 
 	if (access & IB_ACCESS_REMOTE_WRITE)
-		allowed |= ROVE_WRITE;
-	if (access & IB_ACCESS_REMOTE_READ && attr->max_dest_rd_atomic)
+		allowed |= ROVE_WRITE | ROVE_ATOMIC_WRITE;
+	if (access & IB_ACCESS_REMOTE_READ)
 		allowed |= ROVE_READ;
-	if (access & IB_ACCESS_REMOTE_ATOMIC && attr->max_dest_rd_atomic)
+	if (access & IB_ACCESS_REMOTE_ATOMIC)
 		allowed |= ROVE_ATOMIC;
-	return allowed;
+	if (access & ROVE_ACCESS_FLUSH_GLOBAL)
+		allowed |= ROVE_FLUSH;
+	return attr->max_dest_rd_atomic ? allowed : allowed & ~ROVE_FETCH;
 }
 
 static void configure(struct rove_transport *transport,
@@ -140,7 +143,8 @@ static void enter(struct rove_qp *qp, enum ib_qp_state from,
 		memset(qp->answers, 0, sizeof(qp->answers));
 		transport->responder.answers = qp->more_answers ?: qp->answers;
 		transport->responder.answer_mask = change->answer_count - 1;
-		rove_open_responder(transport, attr->rq_psn);
+		if (qp->ib->qp_type != IB_QPT_XRC_INI)
+			rove_open_responder(transport, attr->rq_psn);
 	} else if (to == IB_QPS_RTS && from == IB_QPS_RTR) {
 		rove_open_requester(transport, attr->sq_psn);
 	} else if (to == IB_QPS_RTS) {

@@ -101,8 +101,9 @@ static bool can_post(enum rove_service service, enum ib_wr_opcode opcode)
 {
 	if (opcode == IB_WR_REG_MR)
 		return rove_can_request(service, IB_WR_BIND_MW);
-	/* Kernel clients have no windows. */
-	return opcode != IB_WR_BIND_MW && rove_can_request(service, opcode);
+	/* Kernel clients have no windows, and no structures for the last two. */
+	return opcode != IB_WR_BIND_MW && opcode < ROVE_WR_FLUSH &&
+	       rove_can_request(service, opcode);
 }
 
 static int write_send(struct rove_qp *qp, struct rove_ring *ring,
@@ -166,9 +167,9 @@ int rove_post_send(struct ib_qp *ib, const struct ib_send_wr *wr,
 {
 	struct rove_qp *qp = to_rove_qp(ib);
 
-	if (!qp->doorbell)
+	if (rove_is_kernels(qp))
 		return post_sends(qp, wr, bad_wr);
-	if (wr) {
+	if (wr || !qp->doorbell) {
 		*bad_wr = wr;
 		return -EOPNOTSUPP;
 	}

@@ -20,11 +20,16 @@ void rove_exit_qps(void)
 	kmem_cache_destroy(qp_cache);
 }
 
-static int service_of(enum ib_qp_type type)
+static int service_of(const struct ib_qp_init_attr *init, bool has_udata)
 {
-	switch (type) {
+	switch (init->qp_type) {
 	case IB_QPT_RC:
 		return ROVE_RC;
+	case IB_QPT_XRC_INI:
+		return has_udata ? ROVE_XRC : -EOPNOTSUPP;
+	case IB_QPT_XRC_TGT:
+		/* The core would let the SRQ go while the QP is there. */
+		return init->xrcd && !init->srq ? ROVE_XRC : -EOPNOTSUPP;
 	case IB_QPT_UC:
 		return ROVE_UC;
 	case IB_QPT_UD:
@@ -33,6 +38,11 @@ static int service_of(enum ib_qp_type type)
 	default:
 		return -EOPNOTSUPP;
 	}
+}
+
+static size_t size_of_requests(const struct rove_requester *requester)
+{
+	return (requester->ring.mask + 1) * sizeof(*requester->requests);
 }
 
 /* These two raise `cap` to what the ring has room for. */
@@ -66,9 +76,7 @@ static int create_send_queue(struct rove_qp *qp, struct ib_qp_cap *cap,
 	requester->ring = queue->ring;
 	requester->max_sge = cap->max_send_sge;
 	requester->max_inline = cap->max_inline_data;
-	requester->requests = kvcalloc(queue->ring.mask + 1,
-				       sizeof(*requester->requests),
-				       GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	requester->requests = rove_alloc_bytes(size_of_requests(requester));
 	return requester->requests ? 0 : -ENOMEM;
 }
 
@@ -77,7 +85,7 @@ static int create_receive_queue(struct rove_qp *qp, struct ib_qp_cap *cap,
 {
 	struct rove_queue *queue;
 
-	if (qp->srq) {
+	if (qp->srq || qp->transport.service == ROVE_XRC) {
 		cap->max_recv_wr = cap->max_recv_sge = 0;
 		return 0;
 	}
@@ -97,10 +105,12 @@ static int create_receive_queue(struct rove_qp *qp, struct ib_qp_cap *cap,
 static int make_room_for_receive(struct rove_qp *qp)
 {
 	struct rove_responder *responder = &qp->transport.responder;
+	u32 most = qp->srq ? qp->srq->max_sge : responder->max_sge;
 
+	if (qp->xrc_domain)
+		most = ROVE_MAX_SGE;
 	responder->receive.list = kmalloc_array(
-		qp->srq ? qp->srq->max_sge : responder->max_sge,
-		sizeof(*responder->receive.list), GFP_KERNEL_ACCOUNT);
+		most, sizeof(*responder->receive.list), GFP_KERNEL_ACCOUNT);
 	return responder->receive.list ? 0 : -ENOMEM;
 }
 
@@ -116,9 +126,9 @@ static int create_queues(struct rove_qp *qp, struct ib_udata *udata)
 	if (err)
 		return err;
 
-	answer.send = qp->engines[ROVE_REQUESTER].queue->location;
-	if (!qp->srq)
-		answer.recv = qp->engines[ROVE_RESPONDER].queue->location;
+	answer.send = qp->engines[ROVE_REQUESTER].queue->area->location;
+	if (qp->engines[ROVE_RESPONDER].queue)
+		answer.recv = qp->engines[ROVE_RESPONDER].queue->area->location;
 	return rove_answer(udata, &answer, sizeof(answer));
 }
 
@@ -131,7 +141,8 @@ static void free_qp(struct rove_qp *qp)
 {
 	rove_destroy_queue(qp->engines[ROVE_REQUESTER].queue);
 	rove_destroy_queue(qp->engines[ROVE_RESPONDER].queue);
-	kvfree(qp->transport.requester.requests);
+	rove_free_bytes(qp->transport.requester.requests,
+			size_of_requests(&qp->transport.requester));
 	kfree(qp->transport.responder.receive.list);
 	kfree(qp->more_answers);
 	rove_put_user(qp->user);
@@ -141,15 +152,31 @@ static void free_qp(struct rove_qp *qp)
 static int publish(struct rove_qp *qp)
 {
 	const int err = rove_add_entry(&qp->device->qps, &qp->entry,
-				       &qp->device->qp_room, !qp->doorbell);
+				       &qp->device->qp_room,
+				       rove_is_kernels(qp));
 
 	return err ? rove_refuse(qp->ib->device, err, "max_qp") : 0;
+}
+
+/* Each end of XRC has one side. The target's send queue holds nothing. */
+static void attach(struct rove_qp *qp, const struct ib_qp_init_attr *init)
+{
+	if (init->qp_type == IB_QPT_XRC_TGT) {
+		qp->xrc_domain = init->xrcd;
+		return;
+	}
+	qp->attr.cap = init->cap;
+	qp->engines[ROVE_REQUESTER].cq = to_rove_cq(init->send_cq);
+	if (init->qp_type == IB_QPT_XRC_INI)
+		return;
+	qp->srq = init->srq ? to_rove_srq(init->srq) : NULL;
+	qp->engines[ROVE_RESPONDER].cq = to_rove_cq(init->recv_cq);
 }
 
 static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init,
 		     struct ib_udata *udata)
 {
-	const int service = service_of(init->qp_type);
+	const int service = service_of(init, udata);
 	struct rove_qp *qp;
 	int err;
 
@@ -159,7 +186,7 @@ static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init,
 	if (init->create_flags)
 		return rove_refuse(ib->device, -EOPNOTSUPP,
 				   "create_qp: create_flags");
-	if (!init->send_cq || !init->recv_cq)
+	if (service != ROVE_XRC && (!init->send_cq || !init->recv_cq))
 		return rove_refuse(ib->device, -EINVAL, "create_qp: no CQ");
 
 	qp = kmem_cache_zalloc(qp_cache, GFP_KERNEL);
@@ -173,15 +200,12 @@ static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init,
 		&qp->device->keys, ib->pd,
 		atomic64_inc_return(&qp->device->last_qp_serial)
 	};
-	qp->srq = init->srq ? to_rove_srq(init->srq) : NULL;
 	if (udata)
 		qp->doorbell = rdma_udata_to_drv_context(
 				       udata, struct rove_context, ib)
 				       ->doorbell;
-	qp->attr.cap = init->cap;
-	qp->engines[ROVE_REQUESTER].cq = to_rove_cq(init->send_cq);
-	qp->engines[ROVE_RESPONDER].cq = to_rove_cq(init->recv_cq);
 	qp->transport.service = service;
+	attach(qp, init);
 	qp->transport.requester.signals_all = init->sq_sig_type ==
 					      IB_SIGNAL_ALL_WR;
 	rove_setup_engines(qp);

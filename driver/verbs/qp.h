@@ -4,6 +4,7 @@
  *
  *	a QP's requester
  *	one responder: that QP's own, or its peer's on the direct path
+ *	that of an XRC SRQ's name
  *	an SRQ's, a CQ's, a fast region's, that of the paging jobs, or the
  *		CPU's for an access or for the pages of trains
  *	in an access, a window's
@@ -68,8 +69,10 @@ struct rove_qp {
 	struct rove_client client;
 	struct rove_user *user;
 	struct rove_srq *srq;
-	/* Its context's, or NULL for a kernel client's QP. */
+	/* Its context's. A kernel client has none, nor has an XRC target. */
 	const struct rove_doorbell *doorbell;
+	/* Only an XRC target has one. */
+	const struct ib_xrcd *xrc_domain;
 
 	/* These two change under both locks. `attr` is as it was last set. */
 	struct rove_path path;
@@ -107,6 +110,11 @@ static inline struct rove_qp *to_rove_qp(struct ib_qp *ib)
 static inline struct rove_qp *rove_host_of(struct rove_transport *transport)
 {
 	return container_of(transport, struct rove_qp, transport);
+}
+
+static inline bool rove_is_kernels(const struct rove_qp *qp)
+{
+	return !qp->doorbell && !qp->xrc_domain;
 }
 
 /* qp.c */

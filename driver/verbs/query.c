@@ -7,6 +7,7 @@
 #include "../net/group.h"
 #include "../transport/transport.h"
 #include "device.h"
+#include "dm.h"
 
 /* No company has this OUI, and programs take zero for a failure. */
 #define NO_VENDOR 0xffffff
@@ -18,13 +19,16 @@
 #define UD_PAGING \
 	(IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV | IB_ODP_SUPPORT_SRQ_RECV)
 #define UC_PAGING (UD_PAGING | IB_ODP_SUPPORT_WRITE)
-#define RC_PAGING (UC_PAGING | IB_ODP_SUPPORT_READ | IB_ODP_SUPPORT_ATOMIC)
+#define RC_PAGING                                                  \
+	(UC_PAGING | IB_ODP_SUPPORT_READ | IB_ODP_SUPPORT_ATOMIC | \
+	 ROVE_PAGING_FLUSH | ROVE_PAGING_ATOMIC_WRITE)
 
 static const struct ib_odp_caps paging = {
 	.general_caps = IB_ODP_SUPPORT | IB_ODP_SUPPORT_IMPLICIT,
 	.per_transport_caps = { .rc_odp_caps = RC_PAGING,
 				.uc_odp_caps = UC_PAGING,
-				.ud_odp_caps = UD_PAGING },
+				.ud_odp_caps = UD_PAGING,
+				.xrc_odp_caps = RC_PAGING },
 };
 
 static u64 read_counter(const struct rove_device *device,
@@ -64,11 +68,18 @@ static int query_device(struct ib_device *ib, struct ib_device_attr *attr,
 			IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
 			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_SRQ_RESIZE |
 			IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
-			IB_DEVICE_MEM_MGT_EXTENSIONS,
+			IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_XRC |
+			ROVE_DEVICE_FLUSH_GLOBAL | ROVE_DEVICE_ATOMIC_WRITE,
 		.kernel_cap_flags = IBK_ALLOW_USER_UNREG | IBK_ON_DEMAND_PAGING,
 		.odp_caps = paging,
 		.atomic_cap = IB_ATOMIC_HCA,
 		.local_ca_ack_delay = ACK_DELAY,
+		/* In kHz: it counts nanoseconds. */
+		.hca_core_clock = NSEC_PER_MSEC,
+		.timestamp_mask = S64_MAX,
+		.cq_caps = { .max_cq_moderation_count = U16_MAX,
+			     .max_cq_moderation_period = U16_MAX },
+		.max_dm_size = ROVE_MAX_DM,
 		.max_pkeys = 1,
 
 		.max_pd = ROVE_MAX_PD,

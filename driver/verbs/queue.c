@@ -1,70 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "queue.h"
 
-#include <linux/mm.h>
-#include <linux/vmalloc.h>
-
-static void free_queue(struct rove_queue *queue)
+static struct ib_ucontext *context_of(struct ib_udata *udata)
 {
-	vfree(queue->ring.shared);
-	kfree(queue);
-}
-
-static int offer(struct rove_queue *queue, struct ib_udata *udata)
-{
-	struct rove_context *context =
-		rdma_udata_to_drv_context(udata, struct rove_context, ib);
-	int err = rdma_user_mmap_entry_insert(&context->ib, &queue->mapping,
-					      queue->location.size);
-
-	if (err)
-		return err;
-	queue->location.offset = rdma_user_mmap_get_offset(&queue->mapping);
-	queue->is_users = true;
-	return 0;
+	return udata ? &rdma_udata_to_drv_context(udata, struct rove_context,
+						  ib)
+				->ib :
+		       NULL;
 }
 
 struct rove_queue *rove_create_queue(struct ib_udata *udata, u32 entries,
 				     u32 entry_size)
 {
-	struct rove_queue *queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
-	struct rove_ring *ring;
-	int err = -ENOMEM;
+	const u32 slots = roundup_pow_of_two(entries + 1);
+	const u32 shift = order_base_2(entry_size);
+	struct rove_shared_ring *shared;
+	struct rove_queue *queue;
+	struct rove_area *area;
 
-	if (!queue)
-		return ERR_PTR(err);
-
+	area = rove_create_area(context_of(udata),
+				sizeof(*shared) + (slots << shift));
+	if (IS_ERR(area))
+		return ERR_CAST(area);
+	queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
+	if (!queue) {
+		rove_destroy_area(area);
+		return ERR_PTR(-ENOMEM);
+	}
+	shared = area->bytes;
+	shared->mask = slots - 1;
+	shared->slot_shift = shift;
+	queue->ring = (struct rove_ring){ .shared = shared,
+					  .mask = slots - 1,
+					  .slot_shift = shift };
+	queue->area = area;
 	spin_lock_init(&queue->client_lock);
-	ring = &queue->ring;
-	ring->mask = roundup_pow_of_two(entries + 1) - 1;
-	ring->slot_shift = order_base_2(entry_size);
-	queue->location.size = PAGE_ALIGN(
-		sizeof(*ring->shared) + ((ring->mask + 1) << ring->slot_shift));
-
-	/* Unlike vmalloc_user(), this charges the caller's cgroup. */
-	ring->shared = __vmalloc(queue->location.size,
-				 GFP_KERNEL_ACCOUNT | __GFP_ZERO |
-					 __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
-	if (ring->shared) {
-		ring->shared->mask = ring->mask;
-		ring->shared->slot_shift = ring->slot_shift;
-		err = udata ? offer(queue, udata) : 0;
-	}
-	if (err) {
-		free_queue(queue);
-		return ERR_PTR(err);
-	}
 	return queue;
 }
 
 void rove_destroy_queue(struct rove_queue *queue)
 {
-	if (!queue)
-		return;
-	if (queue->is_users)
-		rdma_user_mmap_entry_remove(&queue->mapping);
-	else
-		free_queue(queue);
+	if (queue)
+		rove_destroy_area(queue->area);
+	kfree(queue);
 }
 
 void rove_copy_entries(struct rove_ring *to, const struct rove_ring *from,
@@ -88,40 +66,4 @@ int rove_answer(struct ib_udata *udata, const void *answer, size_t size)
 	if (udata->outlen < size)
 		return -EINVAL;
 	return ib_copy_to_udata(udata, (void *)answer, size);
-}
-
-/* Each mapped page has a reference of its own, and so outlives the queue. */
-static int insert_pages(struct rove_queue *queue, struct vm_area_struct *vma)
-{
-	void *ring = queue->ring.shared;
-	size_t offset;
-	int err = 0;
-
-	if (!(vma->vm_flags & VM_SHARED))
-		return -EINVAL;
-	for (offset = 0; !err && offset < queue->location.size;
-	     offset += PAGE_SIZE)
-		err = vm_insert_page(vma, vma->vm_start + offset,
-				     vmalloc_to_page(ring + offset));
-	return err;
-}
-
-int rove_mmap(struct ib_ucontext *context, struct vm_area_struct *vma)
-{
-	/* This also checks that the lengths agree. */
-	struct rdma_user_mmap_entry *mapping =
-		rdma_user_mmap_entry_get(context, vma);
-	int err;
-
-	if (!mapping)
-		return -EINVAL;
-	err = insert_pages(container_of(mapping, struct rove_queue, mapping),
-			   vma);
-	rdma_user_mmap_entry_put(mapping);
-	return err;
-}
-
-void rove_mmap_free(struct rdma_user_mmap_entry *mapping)
-{
-	free_queue(container_of(mapping, struct rove_queue, mapping));
 }

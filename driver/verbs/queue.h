@@ -4,6 +4,7 @@
 #define ROVE_QUEUE_H
 
 #include "../transport/ring.h"
+#include "area.h"
 #include "device.h"
 
 struct rove_queue {
@@ -14,9 +15,7 @@ struct rove_queue {
 	struct rove_ring ring;
 	spinlock_t client_lock;
 
-	struct rove_ring_location location;
-	bool is_users;
-	struct rdma_user_mmap_entry mapping;
+	struct rove_area *area;
 };
 
 /* `udata` is NULL for a kernel client. Returns an error pointer on failure. */
@@ -43,8 +42,5 @@ void rove_copy_entries(struct rove_ring *to, const struct rove_ring *from,
 
 /* Gives a program the driver's part of a command's answer. */
 int rove_answer(struct ib_udata *udata, const void *answer, size_t size);
-
-int rove_mmap(struct ib_ucontext *context, struct vm_area_struct *vma);
-void rove_mmap_free(struct rdma_user_mmap_entry *mapping);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "kernel-abi/commands.h"
 #include "post.h"
+#include "xrc.h"
 
 struct rove_queue *rove_create_receive_queue(const struct ib_device *device,
 					     struct ib_udata *udata,
@@ -44,37 +45,54 @@ static int init_srq(struct rove_srq *srq, struct ib_srq_attr *attr,
 	srq->max_sge = attr->max_sge;
 	attr->max_wr = rove_queue_depth(srq->queue);
 
-	answer.ring = srq->queue->location;
+	answer.ring = srq->queue->area->location;
 	err = rove_answer(udata, &answer, sizeof(answer));
 	if (err)
 		rove_destroy_queue(srq->queue);
 	return err;
 }
 
+static int take_room(struct rove_srq *srq, bool for_kernel)
+{
+	struct rove_device *device = to_rove_device(srq->ib.device);
+
+	if (srq->ib.srq_type == IB_SRQT_XRC)
+		return rove_add_xrc_srq(srq);
+	return rove_take_room(&device->srq_room, for_kernel) ? 0 : -ENOMEM;
+}
+
 static int create_srq(struct ib_srq *ib, struct ib_srq_init_attr *init,
 		      struct ib_udata *udata)
 {
-	struct rove_device *device = to_rove_device(ib->device);
+	struct rove_srq *srq = to_rove_srq(ib);
 	int err;
 
-	if (init->srq_type != IB_SRQT_BASIC)
+	if (init->srq_type != IB_SRQT_BASIC &&
+	    (init->srq_type != IB_SRQT_XRC || !udata))
 		return rove_refuse(ib->device, -EOPNOTSUPP,
 				   "create_srq: srq_type");
 	if (!init->attr.max_wr)
 		return rove_refuse(ib->device, -EINVAL, "create_srq: max_wr");
-	if (!rove_take_room(&device->srq_room, !udata))
-		return rove_refuse(ib->device, -ENOMEM, "max_srq");
 
-	err = init_srq(to_rove_srq(ib), &init->attr, udata);
+	err = init_srq(srq, &init->attr, udata);
 	if (err)
-		atomic_inc(&device->srq_room);
-	return err;
+		return err;
+	err = take_room(srq, !udata);
+	if (!err)
+		return 0;
+	rove_destroy_queue(srq->queue);
+	return rove_refuse(ib->device, err, "max_srq");
 }
 
 static int destroy_srq(struct ib_srq *ib, struct ib_udata *udata)
 {
-	rove_destroy_queue(to_rove_srq(ib)->queue);
-	atomic_inc(&to_rove_device(ib->device)->srq_room);
+	struct rove_srq *srq = to_rove_srq(ib);
+
+	if (srq->xrc_name)
+		rove_remove_xrc_srq(srq);
+	else
+		atomic_inc(&to_rove_device(ib->device)->srq_room);
+	rove_destroy_queue(srq->queue);
 	return 0;
 }
 
@@ -98,7 +116,8 @@ static struct rove_queue *create_successor(struct rove_srq *srq, u32 entries,
 					  &max_sge);
 	if (!IS_ERR(queue) &&
 	    copy_to_user(u64_to_user_ptr(request.location_address),
-			 &queue->location, sizeof(queue->location))) {
+			 &queue->area->location,
+			 sizeof(queue->area->location))) {
 		rove_destroy_queue(queue);
 		return ERR_PTR(-EFAULT);
 	}

@@ -17,6 +17,8 @@ struct rove_srq {
 	u32 max_sge;
 	/* Zero while the event is not armed. */
 	u32 limit;
+	/* NULL unless it is for XRC. */
+	struct rove_xrc_name *xrc_name;
 };
 
 extern const struct ib_device_ops rove_srq_ops;

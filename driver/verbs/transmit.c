@@ -71,7 +71,7 @@ static u32 plan_train(const struct sending *sending,
 	u32 count;
 
 	/* Only RC can mend it, if a queue drops part of a train in silence. */
-	if (left == 1 || sending->whole->service != ROVE_RC)
+	if (left == 1 || !rove_is_reliable(sending->whole->service))
 		return 1;
 	count = min(left,
 		    rove_train_room(&sending->qp->device->port, route, size));
@@ -196,7 +196,8 @@ static enum rove_result transmit(struct sending *sending,
 	struct rove_engine *engine = &sending->qp->engines[sending->side];
 
 	lockdep_assert_held(&engine->lock);
-	if (sending->whole->service != ROVE_RC && would_overtake(engine)) {
+	if (!rove_is_reliable(sending->whole->service) &&
+	    would_overtake(engine)) {
 		rove_host_wake_at(&sending->qp->transport, sending->side,
 				  rove_host_now() + HANDOVER_NS);
 		return ROVE_BUSY;
@@ -267,7 +268,7 @@ static enum rove_result send_slices(struct sending *sending)
 	}
 
 	/* UC to an unready peer too: the next message could overtake a packet. */
-	is_direct = packet->service != ROVE_RC &&
+	is_direct = !rove_is_reliable(packet->service) &&
 		    goes_directly(qp, path, packet->qp_number);
 	do {
 		result = is_direct ? hand_over(sending, path) :

@@ -9,13 +9,15 @@ static void check_rebuilt(const struct rove_packet *packet, const u8 *input)
 
 	REQUIRE(rebuilt);
 	rove_build_headers(packet, rebuilt);
-	REQUIRE(rebuilt[0] == input[0] || packet->traits & ROVE_UNSUPPORTED);
+	REQUIRE(rebuilt[0] == input[0]);
 	/* All but the bits that a receiver ignores. */
 	REQUIRE(!((rebuilt[1] ^ input[1]) & ~0x40));
 	REQUIRE(!memcmp(rebuilt + 5, input + 5, 3));
 	REQUIRE(!((rebuilt[8] ^ input[8]) & 0x80));
 	if (packet->service == ROVE_UD)
 		rebuilt[ROVE_BTH_SIZE + 4] = input[ROVE_BTH_SIZE + 4];
+	if (rove_names_srq(packet))
+		rebuilt[ROVE_BTH_SIZE] = input[ROVE_BTH_SIZE];
 	REQUIRE(!memcmp(rebuilt + 9, input + 9, size - 9));
 	free(rebuilt);
 }

@@ -15,10 +15,14 @@ static void post(struct node *node)
 	*wqe = (struct rove_send_wqe){
 		.payload = { .length = length, .num_sge = 1 },
 	};
-	wqe->opcode = take_number(1);
+	wqe->opcode = take_number(1) % (ROVE_WR_ATOMIC_WRITE + 2);
 	wqe->flags = take_number(1);
 	wqe->data[0] = (struct ib_uverbs_sge){ 0, length, KEY_FULL };
 	wqe->atomic.rkey = wqe->rdma.rkey = KEY_FULL;
+	if (wqe->opcode == ROVE_WR_FLUSH)
+		wqe->flush = (struct rove_flush_target){ 0, length, KEY_FULL,
+							 ROVE_PLACE_GLOBAL,
+							 length % 2 };
 	if (node->qp.service == ROVE_UD)
 		wqe->datagram.ah_index = AH_INDEX;
 	rove_ring_produce(ring, 1);

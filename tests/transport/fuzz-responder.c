@@ -16,6 +16,8 @@ int LLVMFuzzerTestOneInput(const u8 *input, size_t size)
 			receive_from_script(node);
 		else if (step == 1)
 			disturb_from_script();
+		else if (step == 2)
+			request_from_script(node);
 		else
 			deliver_from_script(node, responder->expected_psn);
 	}
@@ -23,9 +25,12 @@ int LLVMFuzzerTestOneInput(const u8 *input, size_t size)
 	/* Each request that was taken completes once, at the latest now. */
 	rove_fail(&node->qp);
 	wake(node, ROVE_RESPONDER);
-	taken = node->srq.shared ? node->srq.index : node->receives.index;
+	taken = node->srqs[0].shared ?
+			node->srqs[0].index + node->srqs[1].index :
+			node->receives[0].index;
 	REQUIRE(completions[0][ROVE_RESPONDER] == taken);
-	REQUIRE(node->events[ROVE_EVENT_LAST_RECEIVE] == !!node->srq.shared);
+	REQUIRE(node->events[ROVE_EVENT_LAST_RECEIVE] ==
+		!!node->srqs[0].shared);
 	close_nodes();
 	return 0;
 }

@@ -3,7 +3,7 @@
 
 /* Enough for a message of more than one burst. */
 #define MEMORY_SIZE 40000
-#define MOST_HEADERS 40
+#define MOST_HEADERS 44
 
 u32 completions[2][2];
 
@@ -37,7 +37,7 @@ u32 take_number(u32 bytes)
 
 void start_script(const u8 *input, size_t size)
 {
-	static const u8 services[] = { ROVE_RC, ROVE_RC, ROVE_UC, ROVE_UD };
+	static const u8 services[] = { ROVE_RC, ROVE_XRC, ROVE_UC, ROVE_UD };
 	const u32 psns[2] = { ROVE_24_BITS - 2, ~0U - 2 };
 	struct settings settings = { .slots = 4, .memory_size = MEMORY_SIZE };
 	u32 choice;
@@ -80,16 +80,63 @@ void deliver_from_script(struct node *node, u32 psn)
 	free(bytes);
 }
 
+void request_from_script(struct node *node)
+{
+	static const u16 requests[] = {
+		ROVE_SEND,	   ROVE_WRITE,
+		ROVE_READ,	   ROVE_COMPARE_SWAP,
+		ROVE_FETCH_ADD,	   ROVE_FLUSH,
+		ROVE_ATOMIC_WRITE, ROVE_WRITE | ROVE_IMMEDIATE
+	};
+	const u32 choice = take_number(1), detail = take_number(1);
+	struct rove_packet packet = {
+		.service = node->qp.service,
+		.traits = requests[choice % 8] | ROVE_ONLY,
+		.psn = node->qp.responder.expected_psn + (choice / 8 % 4 ^ 2) -
+		       2,
+		.srq_number = detail % 4 % 3,
+		.qkey = QKEY,
+	};
+	u8 *bytes;
+	u32 size;
+
+	if (packet.service != ROVE_UD)
+		packet.remote = (struct ib_uverbs_sge){
+			detail & 4, ROVE_ATOMIC_SIZE + detail / 16 * 300,
+			KEY_OF(KEY_FULL, detail % 2 ^ detail / 8 % 2)
+		};
+	if (packet.traits & ROVE_FLUSH)
+		packet.flush_kind = take_number(1) ^ ROVE_PLACE_GLOBAL;
+	if (!(packet.traits & ROVE_FETCH)) {
+		packet.length = ROVE_ATOMIC_SIZE;
+		if (choice & 32)
+			packet.traits &= ~ROVE_FIRST;
+		if (choice & 64) {
+			packet.traits &= ~(ROVE_LAST | ROVE_IMMEDIATE);
+			packet.length = 1U << node->qp.mtu_shift;
+		}
+	}
+	size = rove_header_size(&packet) + packet.length;
+	bytes = calloc(1, size);
+	REQUIRE(bytes);
+	rove_build_headers(&packet, bytes);
+	deliver(node, bytes, size);
+	free(bytes);
+}
+
 void receive_from_script(struct node *node)
 {
-	struct rove_ring *ring = &node->receives;
+	const u32 srq = node->qp.service == ROVE_XRC ? take_number(1) % SRQS :
+						       0;
+	struct rove_ring *ring = &node->receives[srq];
 	struct rove_recv_wqe *wqe = rove_ring_slot(ring, ring->index);
 
 	if (rove_ring_is_full(ring))
 		return;
 	wqe->payload.length = MEMORY_SIZE;
 	wqe->payload.num_sge = 1;
-	wqe->data[0] = (struct ib_uverbs_sge){ 0, MEMORY_SIZE, KEY_FULL };
+	wqe->data[0] =
+		(struct ib_uverbs_sge){ 0, MEMORY_SIZE, KEY_OF(KEY_FULL, srq) };
 	if (take_number(1) & 1)
 		take_bytes(&wqe->payload,
 			   sizeof(wqe->payload) + MAX_SGE * sizeof(*wqe->data));
@@ -109,6 +156,7 @@ void disturb_from_script(void)
 		break;
 	case 2:
 		overflows = take_number(1);
+		nodes[choice / 4 % 2].srq_count = SRQS - choice / 8 % 2;
 		break;
 	default:
 		now += 1ULL << choice / 8;

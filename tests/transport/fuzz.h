@@ -14,6 +14,8 @@ void take_bytes(void *bytes, size_t size);
 void start_script(const u8 *input, size_t size);
 /* Builds any packet for the node, with a PSN near this one. */
 void deliver_from_script(struct node *node, u32 psn);
+/* The same, but well formed, and with keys and SRQs that are often right. */
+void request_from_script(struct node *node);
 /* Posts a receive request that may or may not be sound. */
 void receive_from_script(struct node *node);
 /* Lets time pass, or changes how the host behaves. */

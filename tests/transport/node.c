@@ -41,8 +41,14 @@ static void open_node(struct node *node, const struct settings *settings)
 	node->memory_size = settings->memory_size;
 	node->memory = allocate(node->memory_size);
 	node->sends = make_ring(settings->slots, SEND_SLOT_SHIFT);
-	node->receives = make_ring(settings->slots, RECEIVE_SLOT_SHIFT);
-	*(settings->on_srq ? &node->srq : &responder->ring) = node->receives;
+	for (int i = 0; i < SRQS; i++)
+		node->receives[i] =
+			make_ring(settings->slots, RECEIVE_SLOT_SHIFT);
+	if (settings->on_srq || settings->service == ROVE_XRC)
+		memcpy(node->srqs, node->receives, sizeof(node->srqs));
+	else
+		responder->ring = node->receives[0];
+	node->srq_count = SRQS;
 
 	node->qp.service = settings->service;
 	node->qp.mtu_shift = settings->mtu_shift;
@@ -85,7 +91,8 @@ void close_nodes(void)
 		rove_reset(&node->qp);
 		free(node->memory);
 		free(node->sends.shared);
-		free(node->receives.shared);
+		for (int i = 0; i < SRQS; i++)
+			free(node->receives[i].shared);
 		free(node->qp.requester.requests);
 		free(node->qp.responder.answers);
 		free(node->qp.responder.receive.list);
@@ -176,11 +183,26 @@ void deliver(struct node *node, const u8 *bytes, u32 size)
 	end_train(node);
 }
 
-/* Finds up to `*length` contiguous bytes, or returns NULL if they are denied. */
-static u8 *locate(const struct rove_buffer *buffer, u32 skip, u32 *length)
+static bool is_requesters(const struct rove_buffer *buffer)
+{
+	return buffer->use == ROVE_USE_SEND || buffer->use == ROVE_USE_READ ||
+	       buffer->use == ROVE_USE_ATOMIC;
+}
+
+static bool key_allows(const struct rove_buffer *buffer, u32 key)
 {
 	const bool reads = buffer->use == ROVE_USE_SEND ||
 			   buffer->use == ROVE_USE_REMOTE_READ;
+	const struct node *node = node_of(buffer->owner);
+	const u32 srq = is_requesters(buffer) ? 0 : node->keys_srq;
+
+	return srq < SRQS && (key == KEY_OF(KEY_FULL, srq) ||
+			      (reads && key == KEY_OF(KEY_READ_ONLY, srq)));
+}
+
+/* Finds up to `*length` contiguous bytes, or returns NULL if they are denied. */
+static u8 *locate(const struct rove_buffer *buffer, u32 skip, u32 *length)
+{
 	const struct node *node = node_of(buffer->owner);
 	u64 offset = (u64)buffer->offset + skip;
 
@@ -193,8 +215,7 @@ static u8 *locate(const struct rove_buffer *buffer, u32 skip, u32 *length)
 		if (offset >= sge->length)
 			continue;
 		*length = min(*length, sge->length - offset);
-		if (sge->lkey != KEY_FULL &&
-		    !(reads && sge->lkey == KEY_READ_ONLY))
+		if (!key_allows(buffer, sge->lkey))
 			return NULL;
 		if (sge->addr > node->memory_size ||
 		    sge->addr + offset + *length > node->memory_size)
@@ -206,9 +227,6 @@ static u8 *locate(const struct rove_buffer *buffer, u32 skip, u32 *length)
 
 static bool misses(const struct rove_buffer *buffer)
 {
-	const bool is_requesters = buffer->use == ROVE_USE_SEND ||
-				   buffer->use == ROVE_USE_READ ||
-				   buffer->use == ROVE_USE_ATOMIC;
 	struct node *node = node_of(buffer->owner);
 	const u64 wait = buffer->use == ROVE_USE_BYTES ? 0 :
 							 memory_misses(node);
@@ -216,9 +234,10 @@ static bool misses(const struct rove_buffer *buffer)
 	if (!wait)
 		return false;
 	rove_host_wake_at(&node->qp,
-			  is_requesters ? ROVE_REQUESTER : ROVE_RESPONDER,
+			  is_requesters(buffer) ? ROVE_REQUESTER :
+						  ROVE_RESPONDER,
 			  now + wait);
-	if (!is_requesters)
+	if (!is_requesters(buffer))
 		rove_host_wake_at(&node->peer->qp, ROVE_REQUESTER, now + wait);
 	return true;
 }
@@ -231,6 +250,11 @@ bool rove_host_allows(const struct rove_buffer *buffer, u32 length)
 			return false;
 	}
 	return true;
+}
+
+bool rove_host_allows_key(const struct rove_buffer *buffer)
+{
+	return key_allows(buffer, buffer->list->lkey);
 }
 
 enum rove_result rove_host_check(const struct rove_buffer *buffer, u32 length)
@@ -310,7 +334,9 @@ enum rove_result rove_host_atomic(const struct rove_buffer *target,
 		return ROVE_TARGET_MISSED;
 
 	*original = *word;
-	if (request->traits & ROVE_FETCH_ADD)
+	if (request->traits & ROVE_ATOMIC_WRITE)
+		*word = htobe64(request->operand);
+	else if (request->traits & ROVE_FETCH_ADD)
 		*word += request->operand;
 	else if (*word == request->compare)
 		*word = request->operand;
@@ -377,6 +403,7 @@ static enum rove_result send_slice(struct rove_transport *qp,
 			   size - LOWER_HEADERS - ROVE_ICRC_SIZE,
 			   &parsed) == ROVE_RECEIVED_PACKETS);
 	REQUIRE(parsed.traits == packet->traits);
+	REQUIRE(parsed.service == qp->service);
 	set_icrc(bytes, size);
 
 	if (on_transmit(node_of(qp), bytes, size))
@@ -423,10 +450,21 @@ void rove_host_unlock_peer(struct rove_transport *peer)
 {
 }
 
+bool rove_host_use_keys_of(struct rove_transport *qp, u32 srq_number)
+{
+	struct node *node = node_of(qp);
+
+	REQUIRE(qp->service == ROVE_XRC);
+	node->keys_srq = srq_number < node->srq_count ? srq_number : SRQS;
+	return node->keys_srq < SRQS;
+}
+
 bool rove_host_take_shared(struct rove_transport *qp,
 			   struct rove_receive *receive)
 {
-	return rove_take_receive(&node_of(qp)->srq, MAX_SGE, receive);
+	REQUIRE(qp->responder.srq_number < SRQS);
+	return rove_take_receive(&node_of(qp)->srqs[qp->responder.srq_number],
+				 MAX_SGE, receive);
 }
 
 bool rove_host_complete(struct rove_transport *qp, enum rove_side side,

@@ -21,6 +21,9 @@
 /* Both keys cover a node's whole memory, whose addresses start at zero. */
 #define KEY_FULL 1
 #define KEY_READ_ONLY 2
+/* On XRC, SRQs are numbered from zero, and each has a PD with its own keys. */
+#define SRQS 2
+#define KEY_OF(key, srq) ((key) + 2 * (srq))
 #define FAULT_NS 30000
 #define AH_INDEX 1
 #define QKEY 7
@@ -46,8 +49,12 @@ struct node {
 	struct node *peer;
 	/* The program's ends. */
 	struct rove_ring sends;
-	struct rove_ring receives;
-	struct rove_ring srq;
+	struct rove_ring receives[SRQS];
+	struct rove_ring srqs[SRQS];
+	/* Those from here on have gone. */
+	u32 srq_count;
+	/* Whose keys the responder has. */
+	u32 keys_srq;
 	u8 *memory;
 	u32 memory_size;
 	/* For each side; zero for none. */

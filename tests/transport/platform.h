@@ -27,6 +27,7 @@ typedef int32_t s32;
 #define noinline __attribute__((noinline))
 #define cpu_to_be32 htobe32
 #define be32_to_cpu be32toh
+#define be64_to_cpu be64toh
 #define cpu_to_le32 htole32
 
 #define READ_ONCE(place) (place)

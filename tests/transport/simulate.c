@@ -42,8 +42,8 @@ static u32 perhaps(u32 most)
 
 static void set_up(void)
 {
-	static const u8 services[] = { ROVE_RC, ROVE_RC, ROVE_RC, ROVE_RC,
-				       ROVE_RC, ROVE_RC, ROVE_UC, ROVE_UD };
+	static const u8 services[] = { ROVE_RC,	 ROVE_RC,  ROVE_RC, ROVE_RC,
+				       ROVE_XRC, ROVE_XRC, ROVE_UC, ROVE_UD };
 	struct settings settings = { .service = services[below(8)] };
 	enum mishap mishap = NO_MISHAP;
 	u32 psns[2];
@@ -52,8 +52,9 @@ static void set_up(void)
 	settings.slots = 2 << below(6);
 	settings.fetches = 1 << below(4);
 	settings.on_srq = below(2);
-	if (settings.service == ROVE_RC && !below(3))
-		mishap = below(MISHAP_COUNT);
+	if (rove_is_reliable(settings.service) && !below(3))
+		mishap = below(settings.service == ROVE_XRC ? MISHAP_COUNT :
+							      BAD_SRQ);
 	settings.memory_size = plan_workload(&settings, mishap);
 
 	/* Near the wrap of the wire's 24 bits, or of the transport's 32. */
@@ -67,7 +68,7 @@ static void set_up(void)
 
 	link = (struct link){ .refusal = perhaps(100), .misses = perhaps(30) };
 	link.stalls = perhaps(100);
-	link.holds_nothing = settings.service == ROVE_RC && !below(4);
+	link.holds_nothing = rove_is_reliable(settings.service) && !below(4);
 	if (below(5)) {
 		link.loss = perhaps(200);
 		link.duplication = perhaps(100);
@@ -75,8 +76,8 @@ static void set_up(void)
 		link.corruption = perhaps(50);
 	}
 	direct = !below(4);
-	/* Only RC restores the order if the direct path overtakes the wire. */
-	switching = settings.service == ROVE_RC && !below(3) ? 20 : 0;
+	/* Only ACKs restore the order if the direct path overtakes the wire. */
+	switching = rove_is_reliable(settings.service) && !below(3) ? 20 : 0;
 	draining = perhaps(100);
 }
 
@@ -160,7 +161,7 @@ static void run(void)
 
 	for (u32 i = 0; i < 2; i++) {
 		REQUIRE(nodes[i].events[ROVE_EVENT_LAST_RECEIVE] ==
-			(nodes[i].qp.failed && nodes[i].srq.shared));
+			(nodes[i].qp.failed && nodes[i].srqs[0].shared));
 		for (u32 counter = 0; counter < ROVE_COUNTER_COUNT; counter++)
 			totals[counter] += nodes[i].counters[counter];
 	}

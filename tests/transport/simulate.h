@@ -48,6 +48,8 @@ enum mishap {
 	SHORT_RECEIVE,
 	BAD_RECEIVE_KEY,
 	PEER_VANISHES,
+	/* Only on XRC. */
+	BAD_SRQ,
 	MISHAP_COUNT,
 };
 

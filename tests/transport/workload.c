@@ -17,6 +17,7 @@ struct job {
 	u32 length;
 	/* Where the data comes from, if that is the READ before this job. */
 	u32 source;
+	u32 srq;
 	u64 operand;
 	u64 original;
 	bool feeds_next;
@@ -56,6 +57,12 @@ static bool is_atomic(const struct job *job)
 	       job->opcode == IB_UVERBS_WR_ATOMIC_FETCH_AND_ADD;
 }
 
+static bool is_placement(const struct job *job)
+{
+	return job->opcode == ROVE_WR_FLUSH ||
+	       job->opcode == ROVE_WR_ATOMIC_WRITE;
+}
+
 static bool is_read(const struct job *job)
 {
 	return job->opcode == IB_UVERBS_WR_RDMA_READ;
@@ -75,7 +82,7 @@ static bool changes_window(const struct job *job)
 static bool takes_receive(const struct job *job)
 {
 	return !is_read(job) && !is_atomic(job) && !is_local(job) &&
-	       job->opcode != IB_UVERBS_WR_RDMA_WRITE;
+	       !is_placement(job) && job->opcode != IB_UVERBS_WR_RDMA_WRITE;
 }
 
 static bool strikes(const struct flow *flow, u32 id, enum mishap which)
@@ -85,7 +92,9 @@ static bool strikes(const struct flow *flow, u32 id, enum mishap which)
 
 static u32 draw_opcode(void)
 {
-	if (service == ROVE_RC)
+	if (rove_is_reliable(service) && !below(7))
+		return below(2) ? ROVE_WR_FLUSH : ROVE_WR_ATOMIC_WRITE;
+	if (rove_is_reliable(service))
 		return below(IB_UVERBS_WR_SEND_WITH_INV + 1);
 	if (service == ROVE_UC && !below(5))
 		return IB_UVERBS_WR_BIND_MW;
@@ -116,25 +125,43 @@ static void plan_atomic(struct flow *flow, struct job *job)
 		flow->word = job->operand;
 }
 
+/* An ATOMIC WRITE that came twice or out of turn would upset the atomics. */
+static void plan_placement(struct flow *flow, struct job *job)
+{
+	job->length = 0;
+	job->operand = (u64)below(~0U) << below(32);
+	if (job->opcode == ROVE_WR_ATOMIC_WRITE)
+		flow->word = job->operand;
+}
+
 static void plan_job(struct flow *flow, u32 id, u32 mtu)
 {
 	struct job *job = &flow->jobs[id];
 
 	job->opcode = draw_opcode();
 	job->length = draw_length(mtu);
+	job->srq = service == ROVE_XRC ? below(SRQS) : 0;
 	job->flags = below(3) || id + 1 == flow->count ? ROVE_SEND_SIGNALED : 0;
 
 	if (mishap && flow == flows && id == victim) {
 		job->length += 2;
 		if (mishap == BAD_RKEY)
-			job->opcode = is_read(job) ? job->opcode :
-						     IB_UVERBS_WR_RDMA_WRITE;
-		else if (mishap != BAD_LKEY || is_atomic(job) || is_local(job))
+			job->opcode = is_read(job) || is_placement(job) ?
+					      job->opcode :
+					      IB_UVERBS_WR_RDMA_WRITE;
+		else if (mishap == BAD_SRQ)
+			job->opcode = is_local(job) || is_atomic(job) ?
+					      IB_UVERBS_WR_SEND :
+					      job->opcode;
+		else if (mishap != BAD_LKEY || is_atomic(job) ||
+			 is_local(job) || is_placement(job))
 			job->opcode = IB_UVERBS_WR_SEND;
 	} else if (is_local(job)) {
 		job->length = 0;
 		if (job->opcode == IB_UVERBS_WR_BIND_MW && below(2))
 			job->flags |= ROVE_SEND_UNORDERED;
+	} else if (is_placement(job)) {
+		plan_placement(flow, job);
 	} else if (is_atomic(job)) {
 		plan_atomic(flow, job);
 	} else if (!is_read(job) && id && is_read(job - 1) && below(2)) {
@@ -172,7 +199,7 @@ u32 plan_workload(const struct settings *settings, enum mishap planned)
 		}
 	}
 	buffers = size;
-	return size + (service == ROVE_RC ? 0 : MOST_JOBS * buffer_size);
+	return size + (rove_is_reliable(service) ? 0 : MOST_JOBS * buffer_size);
 }
 
 static u8 pattern_at(u32 address)
@@ -218,37 +245,59 @@ static void scatter(struct rove_payload *payload, struct ib_uverbs_sge *list,
 	}
 }
 
+/* A range may be empty or many MTUs long. For a region, any range will do. */
+static struct rove_flush_target draw_flush(const struct job *job, u32 rkey)
+{
+	const bool is_whole = below(2);
+
+	return (struct rove_flush_target){
+		.length = is_whole ? below(~0U) : below(job->address),
+		.rkey = rkey,
+		.placement = ROVE_PLACE_GLOBAL,
+		.selectivity = is_whole ? ROVE_SELECT_REGION :
+					  ROVE_SELECT_RANGE,
+	};
+}
+
 static void write_send(struct node *node, struct rove_send_wqe *wqe, u32 id)
 {
 	const struct flow *flow = &flows[node - nodes];
 	const struct job *job = &flow->jobs[id];
+	/* A wrong one is right for the other SRQ. */
+	const u32 rkey =
+		KEY_OF(KEY_FULL, job->srq ^ strikes(flow, id, BAD_RKEY));
 
 	*wqe = (struct rove_send_wqe){ .wr_id = id,
 				       .opcode = job->opcode,
 				       .flags = job->flags,
 				       .immediate = id };
+	wqe->xrc.srq_number = strikes(flow, id, BAD_SRQ) ? SRQS : job->srq;
 	if (service == ROVE_UD) {
 		wqe->datagram.ah_index = AH_INDEX;
 		wqe->datagram.qkey = QKEY;
 	} else if (job->opcode == IB_UVERBS_WR_BIND_MW) {
 		wqe->bind.new_rkey = id;
 	} else if (job->opcode == IB_UVERBS_WR_ATOMIC_FETCH_AND_ADD) {
-		wqe->atomic = (struct rove_atomic_target){ 0, job->operand, 0,
-							   KEY_FULL };
+		wqe->atomic =
+			(struct rove_atomic_target){ 0, job->operand, 0, rkey };
 	} else if (is_atomic(job)) {
 		wqe->atomic = (struct rove_atomic_target){
 			0, job->original + !(job->operand % 3), job->operand,
-			KEY_FULL
+			rkey
 		};
+	} else if (job->opcode == ROVE_WR_FLUSH) {
+		wqe->flush = draw_flush(job, rkey);
 	} else {
-		wqe->rdma.address = job->address;
-		wqe->rdma.rkey = strikes(flow, id, BAD_RKEY) ? 0 : KEY_FULL;
+		wqe->rdma.address = is_placement(job) ? 0 : job->address;
+		wqe->rdma.rkey = rkey;
 	}
 
 	scatter(&wqe->payload, wqe->data, job->source, job->length,
 		strikes(flow, id, BAD_LKEY) ? 0 : KEY_FULL);
 	if (job->flags & ROVE_SEND_INLINE)
 		memcpy(wqe->data, node->memory + job->source, job->length);
+	if (job->opcode == ROVE_WR_ATOMIC_WRITE)
+		memcpy(wqe->data, &job->operand, sizeof(job->operand));
 }
 
 bool post_sends(struct node *node)
@@ -274,37 +323,39 @@ bool post_sends(struct node *node)
 bool post_receives(struct node *node)
 {
 	struct flow *flow = &flows[node->peer - nodes];
-	struct rove_ring *ring = &node->receives;
 	u32 batch = 1 + below(8);
 
-	for (; batch && flow->receives_posted < flow->count &&
-	       !rove_ring_is_full(ring);
+	for (; batch && flow->receives_posted < flow->count;
 	     flow->receives_posted++) {
-		struct rove_recv_wqe *wqe = rove_ring_slot(ring, ring->index);
 		const u32 id = flow->receives_posted;
 		const struct job *job = &flow->jobs[id];
+		struct rove_ring *ring = &node->receives[job->srq];
+		struct rove_recv_wqe *wqe = rove_ring_slot(ring, ring->index);
 
+		if (rove_ring_is_full(ring))
+			break;
 		if (!takes_receive(job))
 			continue;
 		wqe->wr_id = id;
-		if (service != ROVE_RC)
+		if (!rove_is_reliable(service))
 			scatter(&wqe->payload, wqe->data,
 				buffers + id * buffer_size, buffer_size,
 				KEY_FULL);
 		else
 			scatter(&wqe->payload, wqe->data, job->address,
 				job->length - strikes(flow, id, SHORT_RECEIVE),
-				strikes(flow, id, BAD_RECEIVE_KEY) ?
-					KEY_READ_ONLY :
-					KEY_FULL);
+				KEY_OF(strikes(flow, id, BAD_RECEIVE_KEY) ?
+					       KEY_READ_ONLY :
+					       KEY_FULL,
+				       job->srq));
 		rove_ring_produce(ring, 1);
 		batch--;
 	}
-	if (ring->shared->flags & ROVE_RING_FAILED)
+	if (node->receives[0].shared->flags & ROVE_RING_FAILED)
 		wake(node, ROVE_RESPONDER);
 	/* Nothing takes from an SRQ once its only QP is idle for good. */
 	return flow->receives_posted < flow->count && !flow->has_failed &&
-	       (service == ROVE_RC || flow->completed < flow->count);
+	       (rove_is_reliable(service) || flow->completed < flow->count);
 }
 
 /* Once, and only when no earlier job can need the window. */
@@ -353,6 +404,7 @@ static void check_failure(u32 id, u32 status)
 		[SHORT_RECEIVE] = ROVE_REM_INV_REQ_ERR,
 		[BAD_RECEIVE_KEY] = ROVE_REM_OP_ERR,
 		[PEER_VANISHES] = ROVE_RETRY_EXC_ERR,
+		[BAD_SRQ] = ROVE_REM_INV_REQ_ERR,
 	};
 	/* A peer that has failed repeats neither its NAK nor an answer. */
 	const bool may_be_silent =
@@ -399,6 +451,7 @@ static void check_reliable_receive(struct node *node, struct flow *flow,
 	const bool has_immediate = job->opcode != IB_UVERBS_WR_SEND &&
 				   !changes_window(job);
 
+	REQUIRE(node->qp.responder.srq_number == job->srq);
 	if (strikes(flow, wc->wr_id, SHORT_RECEIVE)) {
 		REQUIRE(wc->status == ROVE_LOC_LEN_ERR);
 	} else if (strikes(flow, wc->wr_id, BAD_RECEIVE_KEY)) {
@@ -452,7 +505,7 @@ bool on_completion(struct node *node, enum rove_side side,
 		flow->received++;
 	REQUIRE(wc->wr_id == flow->received++);
 	flow->deliveries++;
-	if (service == ROVE_RC)
+	if (rove_is_reliable(service))
 		check_reliable_receive(node, flow, wc);
 	else
 		check_unreliable_receive(node, flow, wc);
@@ -471,7 +524,7 @@ static void check_flow(struct node *node, const struct flow *flow)
 
 	for (u32 id = 0; id < flow->count; id++)
 		messages += takes_receive(&flow->jobs[id]);
-	if (service != ROVE_RC) {
+	if (!rove_is_reliable(service)) {
 		/* On a sound link, a message goes missing for one reason. */
 		REQUIRE(!link_is_sound() ||
 			flow->deliveries +

@@ -5,25 +5,47 @@ int glue_create_cq(struct ibv_context *context,
 		   const struct ibv_cq_init_attr_ex *attr, struct ibv_cq *cq,
 		   struct glue_data driver_answer)
 {
-	struct ib_uverbs_create_cq request = {
-		.user_handle = (uintptr_t)cq,
-		.cqe = attr->cqe,
-		.comp_vector = attr->comp_vector,
-		.comp_channel = attr->channel ? attr->channel->fd : -1,
-	};
-	struct ib_uverbs_create_cq_resp answer;
-	const struct uverbs_command command = {
-		.id = IB_USER_VERBS_CMD_CREATE_CQ,
-		.request = GLUE_DATA(request),
-		.answer = GLUE_DATA(answer),
-		.driver_answer = driver_answer,
-	};
-	int err = uverbs_execute(context, &command);
+	struct uverbs_method method = { .object = UVERBS_OBJECT_CQ,
+					.id = UVERBS_METHOD_CQ_CREATE };
+	uint32_t entries = attr->cqe, vector = attr->comp_vector;
 
+	uverbs_add_new_handle(&method, UVERBS_ATTR_CREATE_CQ_HANDLE,
+			      &cq->handle);
+	uverbs_add_number(&method, UVERBS_ATTR_CREATE_CQ_USER_HANDLE,
+			  (uintptr_t)cq);
+	uverbs_add_handle(&method, UVERBS_ATTR_CREATE_CQ_EVENT_FD,
+			  (uint32_t)context->async_fd);
+	uverbs_add_input(&method, UVERBS_ATTR_CREATE_CQ_CQE,
+			 GLUE_DATA(entries));
+	uverbs_add_input(&method, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR,
+			 GLUE_DATA(vector));
+	if (attr->channel)
+		uverbs_add_handle(&method, UVERBS_ATTR_CREATE_CQ_COMP_CHANNEL,
+				  (uint32_t)attr->channel->fd);
+	if (attr->wc_flags & GLUE_WC_WITH_TIMESTAMPS)
+		uverbs_add_number(&method, UVERBS_ATTR_CREATE_CQ_FLAGS,
+				  IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION);
+	uverbs_add_output(&method, UVERBS_ATTR_CREATE_CQ_RESP_CQE,
+			  GLUE_DATA(cq->cqe));
+	uverbs_add_output(&method, UVERBS_ATTR_UHW_OUT, driver_answer);
 	cq->context = context;
-	cq->handle = answer.cq_handle;
-	cq->cqe = (int)answer.cqe;
-	return err;
+	return uverbs_call(context, &method);
+}
+
+int glue_modify_cq(struct ibv_cq *cq, struct ibv_modify_cq_attr *attr)
+{
+	struct ib_uverbs_ex_modify_cq request = {
+		.cq_handle = cq->handle,
+		.attr_mask = attr->attr_mask,
+		.attr = { attr->moderate.cq_count, attr->moderate.cq_period },
+	};
+	const struct uverbs_command command = {
+		.id = IB_USER_VERBS_CMD_FLAG_EXTENDED |
+		      IB_USER_VERBS_EX_CMD_MODIFY_CQ,
+		.request = GLUE_DATA(request),
+	};
+
+	return uverbs_execute(cq->context, &command);
 }
 
 int glue_resize_cq(struct ibv_cq *cq, int entries,

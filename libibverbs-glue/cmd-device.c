@@ -17,6 +17,29 @@ int glue_get_context(struct ibv_context *context,
 	return uverbs_call(context, &method);
 }
 
+int glue_query_context(struct ibv_context *context,
+		       struct glue_data driver_answer)
+{
+	struct uverbs_method method = { .object = UVERBS_OBJECT_DEVICE,
+					.id = UVERBS_METHOD_QUERY_CONTEXT };
+
+	uverbs_add_output(&method, UVERBS_ATTR_QUERY_CONTEXT_NUM_COMP_VECTORS,
+			  GLUE_DATA(context->num_comp_vectors));
+	uverbs_add_output(&method, UVERBS_ATTR_UHW_OUT, driver_answer);
+	return uverbs_call(context, &method);
+}
+
+int glue_ask_driver(struct ibv_context *context, struct glue_question question,
+		    uint32_t handle, struct glue_data driver_answer)
+{
+	struct uverbs_method method = { .object = question.object,
+					.id = question.method };
+
+	uverbs_add_handle(&method, question.handle_attr, handle);
+	uverbs_add_output(&method, UVERBS_ATTR_UHW_OUT, driver_answer);
+	return uverbs_call(context, &method);
+}
+
 /* What no RoCE device has, such as EE contexts, stays zero. */
 static struct ibv_device_attr
 device_attr(const struct ib_uverbs_query_device_resp *from)
@@ -80,6 +103,8 @@ int glue_query_device(struct ibv_context *context,
 	struct ib_uverbs_ex_query_device request = { 0 };
 	struct ib_uverbs_ex_query_device_resp answer;
 	const struct ib_uverbs_odp_caps *odp = &answer.odp_caps;
+	const struct ib_uverbs_cq_moderation_caps *moderation =
+		&answer.cq_moderation_caps;
 	const struct uverbs_command command = {
 		.id = IB_USER_VERBS_CMD_FLAG_EXTENDED |
 		      IB_USER_VERBS_EX_CMD_QUERY_DEVICE,
@@ -100,6 +125,12 @@ int glue_query_device(struct ibv_context *context,
 			.uc_odp_caps = odp->per_transport_caps.uc_odp_caps,
 			.ud_odp_caps = odp->per_transport_caps.ud_odp_caps,
 		},
+		.xrc_odp_caps = answer.xrc_odp_caps,
+		.completion_timestamp_mask = answer.timestamp_mask,
+		.hca_core_clock = answer.hca_core_clock,
+		.cq_mod_caps = { moderation->max_cq_moderation_count,
+				 moderation->max_cq_moderation_period },
+		.max_dm_size = answer.max_dm_size,
 	};
 	set_port_count(attr, answer.base.phys_port_cnt);
 	return 0;

@@ -50,6 +50,59 @@ int glue_reg_mr(struct ibv_pd *pd, void *address, size_t length, uint64_t iova,
 	return err;
 }
 
+int glue_rereg_mr(struct glue_mr *mr, int flags, struct ibv_pd *pd,
+		  void *address, size_t length, unsigned int access)
+{
+	struct ib_uverbs_rereg_mr request = {
+		.mr_handle = mr->ibv.handle,
+		.flags = (uint32_t)flags,
+		.pd_handle = flags & IBV_REREG_MR_CHANGE_PD ? pd->handle : 0,
+		.start = (uintptr_t)address,
+		.length = length,
+		.hca_va = (uintptr_t)address,
+		.access_flags = access,
+	};
+	struct ib_uverbs_rereg_mr_resp answer;
+	const struct uverbs_command command = {
+		.id = IB_USER_VERBS_CMD_REREG_MR,
+		.request = GLUE_DATA(request),
+		.answer = GLUE_DATA(answer),
+	};
+	int err = uverbs_execute(mr->ibv.context, &command);
+
+	if (err)
+		return err;
+	mr->ibv.lkey = answer.lkey;
+	mr->ibv.rkey = answer.rkey;
+	/* The library gives any new range its fork protection, and no other. */
+	if (flags & IBV_REREG_MR_CHANGE_TRANSLATION)
+		mr->access &= ~(unsigned int)IBV_ACCESS_ON_DEMAND;
+	return 0;
+}
+
+int glue_import_mr(struct ibv_pd *pd, uint32_t handle, struct glue_mr *mr)
+{
+	struct uverbs_method method = { .object = UVERBS_OBJECT_MR,
+					.id = UVERBS_METHOD_QUERY_MR };
+	uint64_t length;
+	int err;
+
+	*mr = (struct glue_mr){ .ibv.context = pd->context,
+				.ibv.pd = pd,
+				.ibv.handle = handle,
+				.kind = GLUE_MR_IMPORTED };
+	uverbs_add_handle(&method, UVERBS_ATTR_QUERY_MR_HANDLE, handle);
+	uverbs_add_output(&method, UVERBS_ATTR_QUERY_MR_RESP_LKEY,
+			  GLUE_DATA(mr->ibv.lkey));
+	uverbs_add_output(&method, UVERBS_ATTR_QUERY_MR_RESP_RKEY,
+			  GLUE_DATA(mr->ibv.rkey));
+	uverbs_add_output(&method, UVERBS_ATTR_QUERY_MR_RESP_LENGTH,
+			  GLUE_DATA(length));
+	err = uverbs_call(pd->context, &method);
+	mr->ibv.length = (size_t)length;
+	return err;
+}
+
 int glue_dereg_mr(struct glue_mr *mr)
 {
 	return uverbs_destroy_handle(
@@ -61,14 +114,12 @@ int glue_advise_mr(struct ibv_pd *pd, enum ibv_advise_mr_advice advice,
 {
 	struct uverbs_method method = { .object = UVERBS_OBJECT_MR,
 					.id = UVERBS_METHOD_ADVISE_MR };
-	uint64_t wide_advice = advice;
 
 	if (count > UVERBS_MAX_ATTR_SIZE / sizeof(*list))
 		return EINVAL;
 
 	uverbs_add_handle(&method, UVERBS_ATTR_ADVISE_MR_PD_HANDLE, pd->handle);
-	uverbs_add_input(&method, UVERBS_ATTR_ADVISE_MR_ADVICE,
-			 GLUE_DATA(wide_advice));
+	uverbs_add_number(&method, UVERBS_ATTR_ADVISE_MR_ADVICE, advice);
 	uverbs_add_input(&method, UVERBS_ATTR_ADVISE_MR_FLAGS,
 			 GLUE_DATA(flags));
 	uverbs_add_input(&method, UVERBS_ATTR_ADVISE_MR_SGE_LIST,

@@ -3,62 +3,69 @@
 
 #include "uverbs.h"
 
-/* The kernel's answers spell out a struct ibv_qp_cap, field by field. */
-#define CAP_OF(answer)                                       \
-	((struct ibv_qp_cap){                                \
-		.max_send_wr = (answer).max_send_wr,         \
-		.max_recv_wr = (answer).max_recv_wr,         \
-		.max_send_sge = (answer).max_send_sge,       \
-		.max_recv_sge = (answer).max_recv_sge,       \
-		.max_inline_data = (answer).max_inline_data, \
-	})
+_Static_assert(sizeof(struct ibv_qp_cap) == sizeof(struct ib_uverbs_qp_cap),
+	       "the kernel takes a QP's sizes as they are");
 
-int glue_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr,
-		   struct ibv_qp *qp, struct glue_data driver_answer)
+static void add_objects(struct uverbs_method *method,
+			const struct ibv_qp_init_attr_ex *attr)
 {
-	struct ib_uverbs_create_qp request = {
-		.user_handle = (uintptr_t)qp,
-		.qp_type = (uint8_t)attr->qp_type,
-		.sq_sig_all = !!attr->sq_sig_all,
-		.pd_handle = pd->handle,
-		.send_cq_handle = attr->send_cq->handle,
-		.recv_cq_handle = attr->recv_cq->handle,
-		.is_srq = !!attr->srq,
-		.srq_handle = attr->srq ? attr->srq->handle : 0,
-		.max_send_wr = attr->cap.max_send_wr,
-		.max_send_sge = attr->cap.max_send_sge,
-		.max_inline_data = attr->cap.max_inline_data,
-		.max_recv_wr = attr->srq ? 0 : attr->cap.max_recv_wr,
-		.max_recv_sge = attr->srq ? 0 : attr->cap.max_recv_sge,
-	};
-	struct ib_uverbs_create_qp_resp answer;
-	const struct uverbs_command command = {
-		.id = IB_USER_VERBS_CMD_CREATE_QP,
-		.request = GLUE_DATA(request),
-		.answer = GLUE_DATA(answer),
-		.driver_answer = driver_answer,
-	};
-	int err = uverbs_execute(pd->context, &command);
+	if (attr->pd)
+		uverbs_add_handle(method, UVERBS_ATTR_CREATE_QP_PD_HANDLE,
+				  attr->pd->handle);
+	if (attr->xrcd)
+		uverbs_add_handle(method, UVERBS_ATTR_CREATE_QP_XRCD_HANDLE,
+				  to_glue_xrcd(attr->xrcd)->handle);
+	if (attr->send_cq)
+		uverbs_add_handle(method, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE,
+				  attr->send_cq->handle);
+	if (attr->recv_cq)
+		uverbs_add_handle(method, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE,
+				  attr->recv_cq->handle);
+	if (attr->srq)
+		uverbs_add_handle(method, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE,
+				  attr->srq->handle);
+}
 
-	if (err)
-		return err;
+int glue_create_qp(struct ibv_context *context,
+		   struct ibv_qp_init_attr_ex *attr, struct ibv_qp *qp,
+		   struct glue_data driver_answer)
+{
+	struct uverbs_method method = { .object = UVERBS_OBJECT_QP,
+					.id = UVERBS_METHOD_QP_CREATE };
+	struct ibv_qp_cap wanted = attr->cap;
 
-	attr->cap = CAP_OF(answer);
 	*qp = (struct ibv_qp){
-		.context = pd->context,
-		.pd = pd,
-		.handle = answer.qp_handle,
-		.qp_num = answer.qpn,
+		.context = context,
+		.pd = attr->pd,
 		.qp_type = attr->qp_type,
 		.state = IBV_QPS_RESET,
 		.qp_context = attr->qp_context,
 		.send_cq = attr->send_cq,
 		.recv_cq = attr->recv_cq,
 		.srq = attr->srq,
+		.mutex = PTHREAD_MUTEX_INITIALIZER,
+		.cond = PTHREAD_COND_INITIALIZER,
 	};
-	pthread_mutex_init(&qp->mutex, NULL);
-	pthread_cond_init(&qp->cond, NULL);
-	return 0;
+	if (attr->srq)
+		wanted.max_recv_wr = wanted.max_recv_sge = 0;
+	uverbs_add_new_handle(&method, UVERBS_ATTR_CREATE_QP_HANDLE,
+			      &qp->handle);
+	uverbs_add_number(&method, UVERBS_ATTR_CREATE_QP_USER_HANDLE,
+			  (uintptr_t)qp);
+	uverbs_add_handle(&method, UVERBS_ATTR_CREATE_QP_EVENT_FD,
+			  (uint32_t)context->async_fd);
+	uverbs_add_number(&method, UVERBS_ATTR_CREATE_QP_TYPE, attr->qp_type);
+	uverbs_add_input(&method, UVERBS_ATTR_CREATE_QP_CAP, GLUE_DATA(wanted));
+	if (attr->sq_sig_all)
+		uverbs_add_number(&method, UVERBS_ATTR_CREATE_QP_FLAGS,
+				  IB_UVERBS_QP_CREATE_SQ_SIG_ALL);
+	add_objects(&method, attr);
+	uverbs_add_output(&method, UVERBS_ATTR_CREATE_QP_RESP_CAP,
+			  GLUE_DATA(attr->cap));
+	uverbs_add_output(&method, UVERBS_ATTR_CREATE_QP_RESP_QP_NUM,
+			  GLUE_DATA(qp->qp_num));
+	uverbs_add_output(&method, UVERBS_ATTR_UHW_OUT, driver_answer);
+	return uverbs_call(context, &method);
 }
 
 static struct ib_uverbs_qp_dest path_to_kernel(const struct ibv_ah_attr *path)
@@ -151,7 +158,11 @@ int glue_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
 
 	*attr = (struct ibv_qp_attr){
 		SHARED_ATTRS(answer),
-		.cap = CAP_OF(answer),
+		.cap = { .max_send_wr = answer.max_send_wr,
+			 .max_recv_wr = answer.max_recv_wr,
+			 .max_send_sge = answer.max_send_sge,
+			 .max_recv_sge = answer.max_recv_sge,
+			 .max_inline_data = answer.max_inline_data },
 		.ah_attr = path_from_kernel(&answer.dest),
 		.alt_ah_attr = path_from_kernel(&answer.alt_dest),
 		.sq_draining = answer.sq_draining,

@@ -1,32 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "uverbs.h"
 
-int glue_create_srq(struct ibv_pd *pd, struct ibv_srq_attr *attr,
-		    struct ibv_srq *srq, struct glue_data driver_answer)
+int glue_create_srq(struct ibv_srq_init_attr_ex *attr, struct ibv_srq *srq,
+		    uint32_t *number, struct glue_data driver_answer)
 {
-	struct ib_uverbs_create_srq request = {
-		.user_handle = (uintptr_t)srq,
-		.pd_handle = pd->handle,
-		.max_wr = attr->max_wr,
-		.max_sge = attr->max_sge,
-	};
-	struct ib_uverbs_create_srq_resp answer;
-	const struct uverbs_command command = {
-		.id = IB_USER_VERBS_CMD_CREATE_SRQ,
-		.request = GLUE_DATA(request),
-		.answer = GLUE_DATA(answer),
-		.driver_answer = driver_answer,
-	};
-	int err = uverbs_execute(pd->context, &command);
+	struct uverbs_method method = { .object = UVERBS_OBJECT_SRQ,
+					.id = UVERBS_METHOD_SRQ_CREATE };
+	struct ibv_context *context = attr->pd->context;
+	uint32_t no_limit = 0;
 
-	if (err)
-		return err;
-
-	srq->context = pd->context;
-	srq->handle = answer.srq_handle;
-	attr->max_wr = answer.max_wr;
-	attr->max_sge = answer.max_sge;
-	return 0;
+	*srq = (struct ibv_srq){ .context = context,
+				 .srq_context = attr->srq_context,
+				 .pd = attr->pd,
+				 .mutex = PTHREAD_MUTEX_INITIALIZER,
+				 .cond = PTHREAD_COND_INITIALIZER };
+	uverbs_add_new_handle(&method, UVERBS_ATTR_CREATE_SRQ_HANDLE,
+			      &srq->handle);
+	uverbs_add_number(&method, UVERBS_ATTR_CREATE_SRQ_USER_HANDLE,
+			  (uintptr_t)srq);
+	uverbs_add_handle(&method, UVERBS_ATTR_CREATE_SRQ_EVENT_FD,
+			  (uint32_t)context->async_fd);
+	uverbs_add_handle(&method, UVERBS_ATTR_CREATE_SRQ_PD_HANDLE,
+			  attr->pd->handle);
+	uverbs_add_number(&method, UVERBS_ATTR_CREATE_SRQ_TYPE, attr->srq_type);
+	uverbs_add_input(&method, UVERBS_ATTR_CREATE_SRQ_MAX_WR,
+			 GLUE_DATA(attr->attr.max_wr));
+	uverbs_add_input(&method, UVERBS_ATTR_CREATE_SRQ_MAX_SGE,
+			 GLUE_DATA(attr->attr.max_sge));
+	uverbs_add_input(&method, UVERBS_ATTR_CREATE_SRQ_LIMIT,
+			 GLUE_DATA(no_limit));
+	if (attr->srq_type == IBV_SRQT_XRC) {
+		uverbs_add_handle(&method, UVERBS_ATTR_CREATE_SRQ_XRCD_HANDLE,
+				  to_glue_xrcd(attr->xrcd)->handle);
+		uverbs_add_handle(&method, UVERBS_ATTR_CREATE_SRQ_CQ_HANDLE,
+				  attr->cq->handle);
+		uverbs_add_output(&method, UVERBS_ATTR_CREATE_SRQ_RESP_SRQ_NUM,
+				  GLUE_DATA(*number));
+	}
+	/* The inputs are short, and so have been copied. */
+	uverbs_add_output(&method, UVERBS_ATTR_CREATE_SRQ_RESP_MAX_WR,
+			  GLUE_DATA(attr->attr.max_wr));
+	uverbs_add_output(&method, UVERBS_ATTR_CREATE_SRQ_RESP_MAX_SGE,
+			  GLUE_DATA(attr->attr.max_sge));
+	uverbs_add_output(&method, UVERBS_ATTR_UHW_OUT, driver_answer);
+	return uverbs_call(context, &method);
 }
 
 int glue_modify_srq(struct ibv_srq *srq, const struct ibv_srq_attr *attr,

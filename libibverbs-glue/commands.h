@@ -3,7 +3,9 @@
  * The kernel's uverbs commands, in the terms of the verbs API. Each returns
  * zero or a positive errno. One that creates an object fills in what the
  * library does not; one that destroys it also waits until the program has
- * acknowledged the object's events.
+ * acknowledged the object's events. Those go to the context's own descriptor,
+ * which only the ioctl's methods can ask for; the default is that of whichever
+ * process opened the device.
  */
 #ifndef GLUE_COMMANDS_H
 #define GLUE_COMMANDS_H
@@ -23,8 +25,19 @@ struct glue_data {
 
 #define GLUE_DATA(object) ((struct glue_data){ &(object), sizeof(object) })
 
+struct glue_question {
+	uint16_t object;
+	uint16_t method;
+	uint16_t handle_attr;
+};
+
 int glue_get_context(struct ibv_context *context,
 		     struct glue_data driver_answer);
+int glue_query_context(struct ibv_context *context,
+		       struct glue_data driver_answer);
+/* A method of the driver's own, on the object that an attribute names. */
+int glue_ask_driver(struct ibv_context *context, struct glue_question question,
+		    uint32_t handle, struct glue_data driver_answer);
 int glue_query_device(struct ibv_context *context,
 		      struct ibv_device_attr_ex *attr);
 int glue_query_port(struct ibv_context *context, uint8_t port,
@@ -34,29 +47,48 @@ int glue_alloc_pd(struct ibv_context *context, struct ibv_pd *pd);
 int glue_dealloc_pd(struct ibv_pd *pd);
 int glue_reg_mr(struct ibv_pd *pd, void *address, size_t length, uint64_t iova,
 		unsigned int access, struct glue_mr *mr);
+int glue_rereg_mr(struct glue_mr *mr, int flags, struct ibv_pd *pd,
+		  void *address, size_t length, unsigned int access);
+int glue_import_mr(struct ibv_pd *pd, uint32_t handle, struct glue_mr *mr);
 int glue_dereg_mr(struct glue_mr *mr);
 int glue_advise_mr(struct ibv_pd *pd, enum ibv_advise_mr_advice advice,
 		   uint32_t flags, struct ibv_sge *list, uint32_t count);
 int glue_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type, struct ibv_mw *mw);
 int glue_dealloc_mw(struct ibv_mw *mw);
 
+int glue_alloc_dm(struct ibv_context *context,
+		  const struct ibv_alloc_dm_attr *attr, uint32_t *handle);
+int glue_free_dm(struct ibv_context *context, uint32_t handle);
+int glue_reg_dm_mr(struct ibv_pd *pd, const struct glue_dm *dm, uint64_t offset,
+		   size_t length, unsigned int access, struct glue_mr *mr);
+
+int glue_open_xrcd(struct ibv_context *context, int fd, int flags,
+		   struct glue_xrcd *xrcd);
+int glue_close_xrcd(struct glue_xrcd *xrcd);
+int glue_open_qp(struct ibv_context *context,
+		 const struct ibv_qp_open_attr *attr, struct ibv_qp *qp);
+
 int glue_create_cq(struct ibv_context *context,
 		   const struct ibv_cq_init_attr_ex *attr, struct ibv_cq *cq,
 		   struct glue_data driver_answer);
 int glue_resize_cq(struct ibv_cq *cq, int entries,
 		   struct glue_data driver_answer);
+int glue_modify_cq(struct ibv_cq *cq, struct ibv_modify_cq_attr *attr);
 int glue_req_notify_cq(struct ibv_cq *cq, int solicited_only);
 int glue_destroy_cq(struct ibv_cq *cq);
 
-int glue_create_srq(struct ibv_pd *pd, struct ibv_srq_attr *attr,
-		    struct ibv_srq *srq, struct glue_data driver_answer);
+/* Reads no comp_mask. The fields that the type needs must be set. */
+int glue_create_srq(struct ibv_srq_init_attr_ex *attr, struct ibv_srq *srq,
+		    uint32_t *number, struct glue_data driver_answer);
 int glue_modify_srq(struct ibv_srq *srq, const struct ibv_srq_attr *attr,
 		    int mask, struct glue_data driver_request);
 int glue_query_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr);
 int glue_destroy_srq(struct ibv_srq *srq);
 
-int glue_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr,
-		   struct ibv_qp *qp, struct glue_data driver_answer);
+/* Reads no comp_mask. What the type lacks must be NULL. */
+int glue_create_qp(struct ibv_context *context,
+		   struct ibv_qp_init_attr_ex *attr, struct ibv_qp *qp,
+		   struct glue_data driver_answer);
 int glue_modify_qp(struct ibv_qp *qp, const struct ibv_qp_attr *attr, int mask,
 		   struct glue_data driver_answer);
 int glue_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,

@@ -9,6 +9,7 @@
 #define GLUE_MAX_SLOTS 256
 #define GLUE_VERB_COUNT (sizeof(struct glue_verbs) / sizeof(private_verb))
 
+#define VERB(name) (offsetof(struct glue_verbs, name) / sizeof(private_verb))
 #define GLUE_LATE_BUILDERS_OFFSET \
 	(offsetof(struct ibv_qp_ex, wr_abort) + sizeof(private_verb))
 
@@ -17,7 +18,7 @@ struct glue_layout {
 	size_t extension_size;
 	/* Where a QP's private flags are; the builders end there. */
 	size_t qp_flags_offset;
-	/* For each member of struct glue_verbs, its slot in the table. */
+	/* For each member of struct glue_verbs, its slot, or -1 for none. */
 	int slots[GLUE_VERB_COUNT];
 };
 

@@ -9,9 +9,10 @@
 
 #include "layout.h"
 
-/* glibc 2.34 gave dlvsym a new version; the first one loads everywhere. */
+/* glibc 2.34 gave these a new version; the first one loads everywhere. */
 #if defined(__GLIBC__) && defined(__x86_64__) && !defined(__ILP32__)
 __asm__(".symver dlvsym, dlvsym@GLIBC_2.2.5");
+__asm__(".symver dlsym, dlsym@GLIBC_2.2.5");
 #endif
 
 struct registration {
@@ -38,6 +39,8 @@ static bool find_calls_of(int abi)
 	library.uninit_context =
 		dlvsym(RTLD_DEFAULT, "verbs_uninit_context", version);
 
+	library.import_dm = dlsym(RTLD_DEFAULT, "ibv_import_dm");
+	library.unimport_dm = dlsym(RTLD_DEFAULT, "ibv_unimport_dm");
 	return library.register_driver && library.alloc_context &&
 	       library.set_verbs && library.uninit_context;
 }
@@ -65,11 +68,12 @@ static void set_verbs(struct ibv_context *context,
 
 	memcpy(ours, verbs, sizeof(ours));
 	for (size_t verb = 0; verb < GLUE_VERB_COUNT; verb++)
-		table[layout.slots[verb]] = ours[verb];
+		if (layout.slots[verb] >= 0)
+			table[layout.slots[verb]] = ours[verb];
 	library.set_verbs(extended_context(context), table);
 }
 
-static void *open_context(struct ibv_device *ibv, int cmd_fd, void *unused)
+static void *make_context(struct ibv_device *ibv, int cmd_fd, bool imports)
 {
 	const struct private_device *device =
 		container_of(ibv, struct private_device, ibv);
@@ -87,7 +91,8 @@ static void *open_context(struct ibv_device *ibv, int cmd_fd, void *unused)
 		return NULL;
 	context->driver_id = driver->kernel_id;
 
-	err = driver->init_context(context);
+	err = imports ? driver->import_context(context) :
+			driver->init_context(context);
 	if (err) {
 		glue_free_context(&context->ibv);
 		errno = err;
@@ -96,6 +101,16 @@ static void *open_context(struct ibv_device *ibv, int cmd_fd, void *unused)
 
 	set_verbs(&context->ibv, driver->verbs);
 	return extended_context(&context->ibv);
+}
+
+static void *open_context(struct ibv_device *device, int cmd_fd, void *unused)
+{
+	return make_context(device, cmd_fd, false);
+}
+
+static void *import_context(struct ibv_device *device, int cmd_fd)
+{
+	return make_context(device, cmd_fd, true);
 }
 
 void glue_free_context(struct ibv_context *context)
@@ -140,6 +155,7 @@ bool glue_register(const struct glue_driver *driver)
 			.newest_kernel_abi = driver->kernel_abi,
 			.matches = registration->matches,
 			.open = open_context,
+			.import = driver->import_context ? import_context : NULL,
 			.alloc_device = alloc_device,
 			.free_device = free_device,
 		},

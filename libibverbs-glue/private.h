@@ -40,7 +40,7 @@ struct private_driver {
 	void *unused_static_providers;
 	private_verb unused_match_device;
 	void *(*open)(struct ibv_device *device, int cmd_fd, void *unused);
-	private_verb unused_import;
+	void *(*import)(struct ibv_device *device, int cmd_fd);
 	struct private_device *(*alloc_device)(void *unused);
 	void (*free_device)(struct private_device *device);
 };
@@ -55,6 +55,10 @@ struct private_calls {
 	/* Leaves a verb as it was where the table has NULL. */
 	void (*set_verbs)(void *extended, const private_verb *table);
 	void (*uninit_context)(void *extended);
+	/* Public, but NULL before rdma-core 35. */
+	struct ibv_dm *(*import_dm)(struct ibv_context *context,
+				    uint32_t handle);
+	void (*unimport_dm)(struct ibv_dm *dm);
 };
 
 #endif

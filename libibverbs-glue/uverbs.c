@@ -35,6 +35,12 @@ void uverbs_add_input(struct uverbs_method *method, uint16_t id,
 		attr->data = (uintptr_t)data.start;
 }
 
+void uverbs_add_number(struct uverbs_method *method, uint16_t id,
+		       uint64_t number)
+{
+	add_attr(method, id, sizeof(number), number);
+}
+
 void uverbs_add_output(struct uverbs_method *method, uint16_t id,
 		       struct glue_data data)
 {
@@ -50,6 +56,13 @@ void uverbs_add_handle(struct uverbs_method *method, uint16_t id,
 		       uint32_t handle)
 {
 	add_attr(method, id, 0, handle);
+}
+
+void uverbs_add_new_handle(struct uverbs_method *method, uint16_t id,
+			   uint32_t *handle)
+{
+	method->new_handle = handle;
+	add_attr(method, id, 0, 0);
 }
 
 int uverbs_call(struct ibv_context *context, const struct uverbs_method *method)
@@ -70,7 +83,12 @@ int uverbs_call(struct ibv_context *context, const struct uverbs_method *method)
 	};
 	memcpy(call.room + sizeof(call.header), method->attrs, attrs_size);
 
-	return ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, &call) ? errno : 0;
+	/* That is the kernel's word for a method that the driver lacks. */
+	if (ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, &call))
+		return errno == EPROTONOSUPPORT ? EOPNOTSUPP : errno;
+	if (method->new_handle)
+		*method->new_handle = (uint32_t)call.header.attrs[0].data;
+	return 0;
 }
 
 int uverbs_execute(struct ibv_context *context,
@@ -78,9 +96,8 @@ int uverbs_execute(struct ibv_context *context,
 {
 	struct uverbs_method method = { .object = UVERBS_OBJECT_DEVICE,
 					.id = UVERBS_METHOD_INVOKE_WRITE };
-	uint64_t id = command->id;
 
-	uverbs_add_input(&method, UVERBS_ATTR_WRITE_CMD, GLUE_DATA(id));
+	uverbs_add_number(&method, UVERBS_ATTR_WRITE_CMD, command->id);
 	uverbs_add_input(&method, UVERBS_ATTR_CORE_IN, command->request);
 	uverbs_add_output(&method, UVERBS_ATTR_CORE_OUT, command->answer);
 	uverbs_add_input(&method, UVERBS_ATTR_UHW_IN, command->driver_request);
@@ -88,10 +105,8 @@ int uverbs_execute(struct ibv_context *context,
 	return uverbs_call(context, &method);
 }
 
-int uverbs_destroy(struct ibv_context *context,
-		   const struct uverbs_command *command)
+int uverbs_forgive_loss(int err)
 {
-	int err = uverbs_execute(context, command);
 	const char *allowed;
 
 	if (err != EIO)
@@ -100,6 +115,12 @@ int uverbs_destroy(struct ibv_context *context,
 	/* libibverbs documents this in ibv_open_device(3). */
 	allowed = getenv("RDMAV_ALLOW_DISASSOC_DESTROY");
 	return allowed && strcmp(allowed, "0") != 0 ? 0 : EIO;
+}
+
+int uverbs_destroy(struct ibv_context *context,
+		   const struct uverbs_command *command)
+{
+	return uverbs_forgive_loss(uverbs_execute(context, command));
 }
 
 int uverbs_destroy_handle(struct ibv_context *context, uint32_t command_id,

@@ -8,7 +8,7 @@
 
 #include "commands.h"
 
-#define UVERBS_MAX_ATTRS 5
+#define UVERBS_MAX_ATTRS 14
 
 /* An attribute's length has 16 bits. */
 #define UVERBS_MAX_ATTR_SIZE UINT16_MAX
@@ -17,6 +17,8 @@ struct uverbs_method {
 	uint16_t object;
 	uint16_t id;
 	uint16_t count;
+	/* For the first attribute, or NULL. */
+	uint32_t *new_handle;
 	struct ib_uverbs_attr attrs[UVERBS_MAX_ATTRS];
 };
 
@@ -34,17 +36,25 @@ struct uverbs_command {
 
 void uverbs_add_input(struct uverbs_method *method, uint16_t id,
 		      struct glue_data data);
+/* For an attribute of type "const", or a pointer that events bring back. */
+void uverbs_add_number(struct uverbs_method *method, uint16_t id,
+		       uint64_t number);
 void uverbs_add_output(struct uverbs_method *method, uint16_t id,
 		       struct glue_data data);
 void uverbs_add_handle(struct uverbs_method *method, uint16_t id,
 		       uint32_t handle);
+/* As the first attribute. The call writes the handle of what it has made. */
+void uverbs_add_new_handle(struct uverbs_method *method, uint16_t id,
+			   uint32_t *handle);
 int uverbs_call(struct ibv_context *context,
 		const struct uverbs_method *method);
 
 int uverbs_execute(struct ibv_context *context,
 		   const struct uverbs_command *command);
 
-/* As uverbs_execute(), but the program may ask to succeed without a device. */
+/* A program may ask that destruction succeed without a device. */
+int uverbs_forgive_loss(int err);
+/* uverbs_execute(), with that. */
 int uverbs_destroy(struct ibv_context *context,
 		   const struct uverbs_command *command);
 

@@ -152,7 +152,7 @@ static void wr_atomic_write(struct ibv_qp_ex *ex, uint32_t rkey,
 			    uint64_t address, const void *value)
 {
 	struct rove_send_wqe *wqe =
-		begin_rdma(ex, GLUE_WR_ATOMIC_WRITE, rkey, address);
+		begin_rdma(ex, ROVE_WR_ATOMIC_WRITE, rkey, address);
 
 	if (unlikely(!wqe))
 		return;
@@ -166,7 +166,7 @@ static void wr_atomic_write(struct ibv_qp_ex *ex, uint32_t rkey,
 static void wr_flush(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t address,
 		     size_t length, uint8_t placement, uint8_t selectivity)
 {
-	struct rove_send_wqe *wqe = begin(ex, GLUE_WR_FLUSH);
+	struct rove_send_wqe *wqe = begin(ex, ROVE_WR_FLUSH);
 
 	if (unlikely(!wqe))
 		return;
@@ -178,6 +178,8 @@ static void wr_flush(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t address,
 	seal(ex);
 	if (unlikely(length > ROVE_MAX_MESSAGE))
 		refuse(ex, ROVE_BAD_LENGTH);
+	if (unlikely(!rove_is_known_flush(placement, selectivity)))
+		refuse(ex, "post_send: a flush's type or level");
 }
 
 static void wr_bind_mw(struct ibv_qp_ex *ex, struct ibv_mw *mw, uint32_t rkey,
@@ -207,7 +209,15 @@ static void wr_send_tso(struct ibv_qp_ex *ex, void *header, uint16_t size,
 
 static void wr_set_xrc_srqn(struct ibv_qp_ex *ex, uint32_t number)
 {
-	refuse(ex, "post_send: no XRC QP");
+	const struct rove_send_queue *sq = &from_ex(ex)->sq;
+	const uint32_t last = (sq->batch.index - 1) & sq->ring.mask;
+	struct rove_send_wqe *wqe = rove_ring_slot(&sq->ring, last);
+
+	if (unlikely(ex->qp_base.qp_type != IBV_QPT_XRC_SEND ||
+		     sq->batch.index == sq->ring.index))
+		refuse(ex, "post_send: an SRQ number, but no XRC request");
+	else
+		wqe->xrc = (struct rove_xrc_target){ number, true };
 }
 
 /* A datagram without an address would go where the slot's last one went. */
@@ -341,6 +351,22 @@ static int wr_complete(struct ibv_qp_ex *ex)
 	return err;
 }
 
+static int wr_complete_xrc(struct ibv_qp_ex *ex)
+{
+	const struct rove_send_queue *sq = &from_ex(ex)->sq;
+
+	for (uint32_t index = sq->ring.index; index != sq->batch.index;
+	     index = rove_ring_next(&sq->ring, index)) {
+		const struct rove_send_wqe *wqe =
+			rove_ring_slot(&sq->ring, index);
+
+		if (unlikely(!wqe->xrc.is_set) &&
+		    !(BIT(wqe->opcode) & ROVE_WINDOW_OPCODES))
+			refuse(ex, "post_send: a request lacks its SRQ number");
+	}
+	return wr_complete(ex);
+}
+
 /* None stays NULL: a builder that the QP lacks fails the batch. */
 void rove_set_builders(struct rove_qp *qp)
 {
@@ -350,7 +376,9 @@ void rove_set_builders(struct rove_qp *qp)
 	struct ibv_qp_ex *ex = &qp->glue.ex;
 
 	ex->wr_start = wr_start;
-	ex->wr_complete = wr_complete;
+	ex->wr_complete = ex->qp_base.qp_type == IBV_QPT_XRC_SEND ?
+				  wr_complete_xrc :
+				  wr_complete;
 	ex->wr_abort = wr_abort;
 
 	ex->wr_send = datagrams ? wr_send_datagram : wr_send;

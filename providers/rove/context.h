@@ -59,6 +59,16 @@ static inline int rove_ring_number(struct ibv_context *ibv, uint32_t number)
 			  SEEK_SET);
 }
 
+/* ROVE_METHOD_QUERY, on an object of that type. */
+static inline int rove_query_object(struct ibv_context *context, uint16_t type,
+				    uint32_t handle, struct glue_data answer)
+{
+	const struct glue_question question = { type, ROVE_METHOD_QUERY,
+						ROVE_ATTR_HANDLE };
+
+	return glue_ask_driver(context, question, handle, answer);
+}
+
 extern const struct glue_driver rove_rxe_driver;
 
 int rove_init_device_attr(struct rove_context *context);

@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+#include "domain.h"
+#include "kernel-abi/entries.h"
+
 /* Equal to no index, nor to each other. */
 #define INDEX_MOVING UINT32_MAX
 #define PRODUCER_RETIRED (UINT32_MAX - 1)
@@ -18,15 +21,20 @@ struct ibv_cq_ex *rove_create_cq_ex(struct ibv_context *context,
 {
 	const uint32_t flags =
 		attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_FLAGS ? attr->flags : 0;
+	const bool is_stamped = attr->wc_flags & GLUE_WC_WITH_TIMESTAMPS;
+	const uint64_t readable =
+		IBV_WC_STANDARD_FLAGS |
+		(rove_has_clock(context) ? GLUE_WC_WITH_TIMESTAMPS : 0);
 	struct rove_ring_location location;
 	struct rove_cq *cq;
 	int err;
 
 	if (!size_is_valid(context, (int)attr->cqe))
 		return rove_refuse_object(EINVAL, "create_cq: cqe");
-	if (attr->comp_mask & ~IBV_CQ_INIT_ATTR_MASK_FLAGS ||
+	if (attr->comp_mask &
+		    ~(IBV_CQ_INIT_ATTR_MASK_FLAGS | IBV_CQ_INIT_ATTR_MASK_PD) ||
 	    flags & ~IBV_CREATE_CQ_ATTR_SINGLE_THREADED ||
-	    attr->wc_flags & ~(uint64_t)IBV_WC_STANDARD_FLAGS)
+	    attr->wc_flags & ~readable)
 		return rove_refuse_object(
 			EOPNOTSUPP, "create_cq: comp_mask, flags or wc_flags");
 
@@ -39,14 +47,21 @@ struct ibv_cq_ex *rove_create_cq_ex(struct ibv_context *context,
 		return rove_fail(cq, err);
 
 	err = rove_ring_map(&cq->ring, context, &location,
-			    sizeof(struct ib_uverbs_wc));
+			    is_stamped ? sizeof(struct rove_stamped_wc) :
+					 sizeof(struct ib_uverbs_wc));
 	if (err) {
 		glue_destroy_cq(&cq->ibv);
 		return rove_fail(cq, err);
 	}
 
-	cq->single_threaded = flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED;
+	if (attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_PD)
+		cq->parent_domain = attr->parent_domain;
+	rove_hold_domain(cq->parent_domain);
+	cq->lock.is_needless = flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED ||
+			       rove_has_one_thread(cq->parent_domain);
 	rove_set_poll_calls(cq);
+	if (is_stamped)
+		rove_set_timestamp_calls(cq);
 	return &cq->ex;
 }
 
@@ -79,7 +94,7 @@ static int grow(struct rove_cq *cq, int entries, struct rove_ring *old)
 	err = glue_resize_cq(&cq->ibv, entries, GLUE_DATA(location));
 	if (!err)
 		err = rove_ring_map(&new, cq->ibv.context, &location,
-				    sizeof(struct ib_uverbs_wc));
+				    old->slot_size);
 	if (!err) {
 		WRITE_ONCE(old->shared->producer, PRODUCER_RETIRED);
 		cq->ring.mask = new.mask;
@@ -147,6 +162,7 @@ int rove_destroy_cq(struct ibv_cq *ibv)
 		free(retired);
 	}
 	rove_ring_unmap(&cq->ring);
+	rove_release_domain(cq->parent_domain);
 	free(cq);
 	return 0;
 }

@@ -22,12 +22,14 @@ struct rove_cq {
 	 */
 	struct rove_ring ring;
 	struct rove_lock lock;
-	bool single_threaded;
 	/* The QP to ring once this is empty, or 0: ROVE_RING_PATIENTLY. */
 	uint32_t patient_qp;
+	/* The thread between ibv_start_poll() and ibv_end_poll(), or 0. */
+	pthread_t poller;
 	/* What the ibv_wc_read_*() calls read. */
 	const struct ib_uverbs_wc *current;
 	SLIST_HEAD(, rove_retired_ring) retired;
+	struct ibv_pd *parent_domain;
 };
 
 static inline struct rove_cq *to_rove_cq(struct ibv_cq *ibv)
@@ -44,5 +46,18 @@ int rove_destroy_cq(struct ibv_cq *cq);
 
 int rove_poll_cq(struct ibv_cq *cq, int count, struct ibv_wc *wc);
 void rove_set_poll_calls(struct rove_cq *cq);
+
+/* purge.c */
+void rove_purge_completions(const struct ibv_qp *qp);
+
+/* clock.c */
+static inline bool rove_has_clock(struct ibv_context *context)
+{
+	return to_rove_context(context)->attr.completion_timestamp_mask;
+}
+
+void rove_set_timestamp_calls(struct rove_cq *cq);
+int rove_query_rt_values(struct ibv_context *context,
+			 struct ibv_values_ex *values);
 
 #endif

@@ -10,13 +10,16 @@
 
 struct rove_lock {
 	int held;
+	/* The program keeps its threads apart by itself. */
+	bool is_needless;
 };
 
 void rove_lock_contended(struct rove_lock *lock) __cold;
 
 static inline bool rove_trylock(struct rove_lock *lock)
 {
-	return !__atomic_exchange_n(&lock->held, 1, __ATOMIC_ACQUIRE);
+	return lock->is_needless ||
+	       !__atomic_exchange_n(&lock->held, 1, __ATOMIC_ACQUIRE);
 }
 
 static inline void rove_lock(struct rove_lock *lock)
@@ -25,6 +28,7 @@ static inline void rove_lock(struct rove_lock *lock)
 		rove_lock_contended(lock);
 }
 
+/* On a lock that is never taken, the store is cheaper than a test. */
 static inline void rove_unlock(struct rove_lock *lock)
 {
 	store_release(&lock->held, 0);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Protection domains, regions and windows. */
+/* Regions and windows. */
 #include "memory.h"
 
 #include <stdlib.h>
@@ -7,40 +7,71 @@
 
 #include "qp.h"
 
-struct ibv_pd *rove_alloc_pd(struct ibv_context *context)
+int rove_encode_access(struct ibv_context *context, unsigned int *access)
 {
-	struct ibv_pd *pd = calloc(1, sizeof(*pd));
-	int err = pd ? glue_alloc_pd(context, pd) : ENOMEM;
+	const uint64_t caps =
+		to_rove_context(context)->attr.device_cap_flags_ex;
 
-	return err ? rove_fail(pd, err) : pd;
-}
-
-int rove_dealloc_pd(struct ibv_pd *pd)
-{
-	int err = glue_dealloc_pd(pd);
-
-	if (!err)
-		free(pd);
-	return err;
+	if (*access & IBV_ACCESS_ON_DEMAND &&
+	    rove_require_feature(context, ROVE_PAGING))
+		return EOPNOTSUPP;
+	if (rove_is_on_rxe(context))
+		return 0;
+	if (*access & ROVE_ACCESS_FLUSH_PERSISTENT)
+		return rove_refuse(EOPNOTSUPP,
+				   "reg_mr: no region is persistent");
+	*access &= ~ROVE_ACCESS_FLUSH_ALIAS;
+	if (*access & ROVE_ACCESS_FLUSH_GLOBAL &&
+	    caps & ROVE_DEVICE_FLUSH_GLOBAL)
+		*access ^= ROVE_ACCESS_FLUSH_GLOBAL | ROVE_ACCESS_FLUSH_ALIAS;
+	return 0;
 }
 
 struct ibv_mr *rove_reg_mr(struct ibv_pd *pd, void *address, size_t length,
 			   uint64_t iova, int access)
 {
+	unsigned int rights = (unsigned int)access;
+	int err = rove_encode_access(pd->context, &rights);
 	struct glue_mr *mr;
+
+	if (err)
+		return rove_fail(NULL, err);
+	mr = malloc(sizeof(*mr));
+	err = mr ? glue_reg_mr(pd, address, length, iova, rights, mr) : ENOMEM;
+	return err ? rove_fail(mr, err) : &mr->ibv;
+}
+
+/* The library says only that the command has failed, and errno says why. */
+int rove_rereg_mr(struct glue_mr *mr, int flags, struct ibv_pd *pd,
+		  void *address, size_t length, int access)
+{
+	unsigned int rights = (unsigned int)access;
 	int err;
 
-	if (access & IBV_ACCESS_ON_DEMAND) {
-		err = rove_require_feature(pd->context, ROVE_PAGING);
-		if (err)
-			return rove_fail(NULL, err);
-	}
+	/* It would add rights to write to pages that it pinned for reading. */
+	if (rove_is_on_rxe(mr->ibv.context))
+		return rove_refuse(EOPNOTSUPP, "rereg_mr: on stock rxe");
+	if (flags & IBV_REREG_MR_CHANGE_PD &&
+	    (!pd || pd->context != mr->ibv.context))
+		return rove_refuse(EINVAL, "rereg_mr: pd");
+	err = rove_encode_access(mr->ibv.context, &rights) ?:
+		      glue_rereg_mr(mr, flags, pd, address, length, rights);
+	if (err)
+		errno = err;
+	return err;
+}
 
-	mr = malloc(sizeof(*mr));
-	if (!mr)
-		return NULL;
-	err = glue_reg_mr(pd, address, length, iova, (unsigned int)access, mr);
+struct ibv_mr *rove_import_mr(struct ibv_pd *pd, uint32_t handle)
+{
+	struct glue_mr *mr = malloc(sizeof(*mr));
+	int err = mr ? glue_import_mr(pd, handle, mr) : ENOMEM;
+
 	return err ? rove_fail(mr, err) : &mr->ibv;
+}
+
+void rove_unimport_mr(struct ibv_mr *mr)
+{
+	free(container_of(mr, struct glue_mr, ibv));
 }
 
 int rove_dereg_mr(struct glue_mr *mr)

@@ -4,11 +4,14 @@
 
 #include "context.h"
 
-struct ibv_pd *rove_alloc_pd(struct ibv_context *context);
-int rove_dealloc_pd(struct ibv_pd *pd);
-
+/* Puts a region's flags as the driver takes them, or returns an errno. */
+int rove_encode_access(struct ibv_context *context, unsigned int *access);
 struct ibv_mr *rove_reg_mr(struct ibv_pd *pd, void *address, size_t length,
 			   uint64_t iova, int access);
+int rove_rereg_mr(struct glue_mr *mr, int flags, struct ibv_pd *pd,
+		  void *address, size_t length, int access);
+struct ibv_mr *rove_import_mr(struct ibv_pd *pd, uint32_t handle);
+void rove_unimport_mr(struct ibv_mr *mr);
 int rove_dereg_mr(struct glue_mr *mr);
 int rove_advise_mr(struct ibv_pd *pd, enum ibv_advise_mr_advice advice,
 		   uint32_t flags, struct ibv_sge *list, uint32_t count);

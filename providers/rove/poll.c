@@ -40,17 +40,6 @@ static inline int find_nothing(struct rove_cq *cq, int result)
 						     result;
 }
 
-static inline bool try_lock_cq(struct rove_cq *cq)
-{
-	return cq->single_threaded || rove_trylock(&cq->lock);
-}
-
-/* On a lock that is never taken, the store is cheaper than a test. */
-static inline void unlock_cq(struct rove_cq *cq)
-{
-	rove_unlock(&cq->lock);
-}
-
 static inline unsigned int verbs_flags(unsigned int flags)
 {
 	if (flags & ROVE_WC_WITH_INVALIDATE)
@@ -75,7 +64,7 @@ static inline void consume_and_unlock(struct rove_cq *cq,
 {
 	WRITE_ONCE(cq->ring.index, index);
 	store_release(&shared->consumer, index);
-	unlock_cq(cq);
+	rove_unlock(&cq->lock);
 }
 
 static inline bool is_unusual(uint32_t status, uint32_t flags)
@@ -148,7 +137,7 @@ int rove_poll_cq(struct ibv_cq *ibv, int count, struct ibv_wc *wc)
 
 	if (is_empty(cq))
 		return find_nothing(cq, 0);
-	if (unlikely(!try_lock_cq(cq)))
+	if (unlikely(!rove_trylock(&cq->lock)))
 		return poll_contended(cq, count, wc);
 	return take_and_unlock(cq, count, wc);
 }
@@ -165,17 +154,19 @@ static int __cold report_failure(struct rove_cq *cq)
 }
 
 /* The entries stay ours until end_poll() hands them all back. */
-static inline int step(struct rove_cq *cq, bool unlock_if_empty)
+static inline int step(struct rove_cq *cq, bool is_first)
 {
 	struct rove_ring *ring = &cq->ring;
 	const uint32_t index = ring->index;
 	const struct ib_uverbs_wc *entry = rove_ring_slot(ring, index);
 
 	if (load_acquire(&ring->shared->producer) == index) {
-		if (unlock_if_empty)
-			unlock_cq(cq);
+		if (is_first)
+			rove_unlock(&cq->lock);
 		return ENOENT;
 	}
+	if (is_first)
+		WRITE_ONCE(cq->poller, pthread_self());
 
 	WRITE_ONCE(ring->index, rove_ring_next(ring, index));
 	cq->current = entry;
@@ -199,7 +190,7 @@ static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
 		return EINVAL;
 	if (is_empty(cq))
 		return find_nothing(cq, ENOENT);
-	if (unlikely(!try_lock_cq(cq)))
+	if (unlikely(!rove_trylock(&cq->lock)))
 		return start_poll_contended(cq);
 	return step(cq, true);
 }
@@ -213,8 +204,9 @@ static void end_poll(struct ibv_cq_ex *ex)
 {
 	struct rove_cq *cq = from_ex(ex);
 
+	WRITE_ONCE(cq->poller, 0);
 	store_release(&cq->ring.shared->consumer, cq->ring.index);
-	unlock_cq(cq);
+	rove_unlock(&cq->lock);
 }
 
 #define DEFINE_READER(type, name, field)              \

@@ -22,6 +22,7 @@
 #include <time.h>
 
 #include "ah.h"
+#include "cq.h"
 #include "qp.h"
 
 /* An error completion precedes the transition, but not by this long. */
@@ -48,7 +49,7 @@ static void set_health(struct rove_qp *qp, enum rove_qp_health health)
 
 static void open_queues_for(struct rove_qp *qp, enum ibv_qp_state state)
 {
-	const bool receives = state != IBV_QPS_RESET && !qp->glue.ibv.srq;
+	const bool receives = state != IBV_QPS_RESET && qp->rq.ring.shared;
 	const bool sends = state >= IBV_QPS_RTS;
 
 	WRITE_ONCE(qp->rq.sge_limit, receives ? qp->max_recv_sge + 1 : 0);
@@ -219,6 +220,8 @@ static int reset(struct rove_qp *qp, const struct ibv_qp_attr *attr, int mask)
 	rove_unlock(&qp->rq.lock);
 	pthread_mutex_unlock(&qp->state_mutex);
 	rove_unlock(&qp->sq.lock);
+	if (!err)
+		rove_purge_completions(&qp->glue.ibv);
 	return err;
 }
 

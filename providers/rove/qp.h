@@ -40,7 +40,7 @@ struct rove_qp {
 	/* Written under state_mutex, like sq.opcodes and rq.sge_limit. */
 	uint8_t health; /* enum rove_qp_health */
 	struct rove_recv_queue rq;
-	/* The receive ring's, or on an SRQ the send ring's. */
+	/* The receive ring's, or without one the send ring's, or zero. */
 	const uint32_t *ring_flags;
 
 	uint32_t supported_opcodes;
@@ -79,6 +79,8 @@ static inline int rove_ring(struct rove_qp *qp)
 struct ibv_qp *rove_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr);
 struct ibv_qp *rove_create_qp_ex(struct ibv_context *context,
 				 struct ibv_qp_init_attr_ex *attr);
+/* The last step for any QP that the kernel has given. */
+struct ibv_qp *rove_adopt_qp(struct rove_qp *qp);
 int rove_destroy_qp(struct ibv_qp *qp);
 
 /* qp-state.c */

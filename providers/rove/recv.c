@@ -64,7 +64,8 @@ static int __cold explain(const struct rove_recv_queue *queue,
 	if (err == ENOMEM)
 		return rove_refuse(err, "post_recv: a full queue");
 	if (!limit)
-		return rove_refuse(err, "post_recv: in RESET, or on an SRQ");
+		return rove_refuse(err,
+				   "post_recv: in RESET, on an SRQ, or on XRC");
 	return rove_refuse(err, (uint32_t)wr->num_sge >= limit ?
 					"post_recv: num_sge" :
 					"post_recv: over 2 GiB");

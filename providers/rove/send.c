@@ -29,6 +29,8 @@ int rove_refuse_opcode(struct rove_qp *qp, uint32_t opcode)
 	if ((opcode == IBV_WR_BIND_MW || opcode == IBV_WR_LOCAL_INV) &&
 	    rove_require_feature(qp->glue.ibv.context, ROVE_WINDOWS))
 		return EOPNOTSUPP;
+	if (!qp->supported_opcodes)
+		return rove_refuse(EINVAL, "post_send: on an XRC target");
 	return rove_refuse(EINVAL, READ_ONCE(qp->sq.opcodes) ?
 					   "post_send: opcode" :
 					   "post_send: before RTS");
@@ -93,7 +95,7 @@ static int __noinline fill_special(const struct rove_send_queue *sq,
 		    wqe->payload.length < ROVE_ATOMIC_SIZE)
 			return rove_refuse(EINVAL, ROVE_BAD_LENGTH);
 		return 0;
-	case GLUE_WR_ATOMIC_WRITE:
+	case ROVE_WR_ATOMIC_WRITE:
 		if (!aligned)
 			return rove_refuse(EINVAL, ROVE_BAD_ALIGNMENT);
 		if (gather_inline(sq, wqe, wr) ||
@@ -105,6 +107,20 @@ static int __noinline fill_special(const struct rove_send_queue *sq,
 		return rove_refuse(EINVAL,
 				   "post_send: an inline READ, or a flush");
 	}
+}
+
+/* On XRC and UD, each request says where it goes. */
+static inline bool address(const struct rove_qp *qp, struct rove_send_wqe *wqe,
+			   const struct ibv_send_wr *wr)
+{
+	if (qp->glue.ibv.qp_type == IBV_QPT_XRC_SEND)
+		wqe->xrc.srq_number = wr->qp_type.xrc.remote_srqn;
+	else if (likely(wr->wr.ud.ah))
+		rove_set_destination(wqe, wr->wr.ud.ah, wr->wr.ud.remote_qpn,
+				     wr->wr.ud.remote_qkey);
+	else
+		return false;
+	return true;
 }
 
 static inline int fill(struct rove_qp *qp, struct rove_send_wqe *wqe,
@@ -123,12 +139,8 @@ static inline int fill(struct rove_qp *qp, struct rove_send_wqe *wqe,
 	wqe->next_address = wr->wr.rdma.remote_addr;
 	rove_clear_progress(wqe);
 
-	if (qp->glue.ibv.qp_type == IBV_QPT_UD) {
-		if (unlikely(!wr->wr.ud.ah))
-			return rove_refuse(EINVAL, ROVE_NO_ADDRESS);
-		rove_set_destination(wqe, wr->wr.ud.ah, wr->wr.ud.remote_qpn,
-				     wr->wr.ud.remote_qkey);
-	}
+	if (qp->glue.ibv.qp_type > IBV_QPT_UC && !address(qp, wqe, wr))
+		return rove_refuse(EINVAL, ROVE_NO_ADDRESS);
 
 	if (unlikely(num_sge > qp->sq.max_sge))
 		return rove_refuse(EINVAL, ROVE_BAD_COUNT);

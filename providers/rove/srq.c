@@ -3,38 +3,87 @@
 
 #include <stdlib.h>
 
+#include "domain.h"
+
 static int most_requests(struct ibv_context *context)
 {
 	return to_rove_context(context)->attr.orig_attr.max_srq_wr;
 }
 
-struct ibv_srq *rove_create_srq(struct ibv_pd *pd,
-				struct ibv_srq_init_attr *init)
+static struct ibv_srq *create(struct ibv_srq_init_attr_ex granted,
+			      struct ibv_srq_attr *attr)
 {
+	struct ibv_context *context = granted.pd->context;
 	struct rove_srq *srq = calloc(1, sizeof(*srq));
-	struct ibv_srq_attr attr = init->attr;
 	struct rove_create_srq_answer answer;
 	int err;
 
 	if (!srq)
 		return NULL;
-
-	err = glue_create_srq(pd, &attr, &srq->ibv, GLUE_DATA(answer));
+	err = glue_create_srq(&granted, &srq->ibv, &srq->number,
+			      GLUE_DATA(answer));
 	if (err)
 		return rove_fail(srq, err);
-
-	err = rove_ring_map(&srq->queue.ring, pd->context, &answer.ring,
-			    rove_recv_wqe_size(attr.max_sge));
+	err = rove_ring_map(&srq->queue.ring, context, &answer.ring,
+			    rove_recv_wqe_size(granted.attr.max_sge));
 	if (err) {
 		glue_destroy_srq(&srq->ibv);
 		return rove_fail(srq, err);
 	}
 
-	srq->queue.sge_limit = attr.max_sge + 1;
-	init->attr.max_sge = attr.max_sge;
-	init->attr.max_wr = rove_ring_capacity(&srq->queue.ring,
-					       most_requests(pd->context));
+	rove_hold_domain(granted.pd);
+	srq->queue.lock.is_needless = rove_has_one_thread(granted.pd);
+	srq->queue.sge_limit = granted.attr.max_sge + 1;
+	attr->max_sge = granted.attr.max_sge;
+	attr->max_wr =
+		rove_ring_capacity(&srq->queue.ring, most_requests(context));
 	return &srq->ibv;
+}
+
+struct ibv_srq *rove_create_srq(struct ibv_pd *pd,
+				struct ibv_srq_init_attr *init)
+{
+	return create((struct ibv_srq_init_attr_ex){ .srq_context =
+							     init->srq_context,
+						     .attr = init->attr,
+						     .pd = pd },
+		      &init->attr);
+}
+
+struct ibv_srq *rove_create_srq_ex(struct ibv_context *context,
+				   struct ibv_srq_init_attr_ex *init)
+{
+	const uint32_t for_xrc = IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ;
+	const uint32_t given = init->comp_mask;
+	struct ibv_srq_init_attr_ex wanted = { .srq_context = init->srq_context,
+					       .attr = init->attr };
+
+	if (given & IBV_SRQ_INIT_ATTR_TYPE)
+		wanted.srq_type = init->srq_type;
+	if (given & ~(IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
+		      for_xrc) ||
+	    wanted.srq_type > IBV_SRQT_XRC)
+		return rove_refuse_object(EOPNOTSUPP,
+					  "create_srq: comp_mask or srq_type");
+	if (!(given & IBV_SRQ_INIT_ATTR_PD) || !init->pd)
+		return rove_refuse_object(EINVAL, "create_srq: no PD");
+	wanted.pd = init->pd;
+	if (wanted.srq_type == IBV_SRQT_XRC) {
+		if ((given & for_xrc) != for_xrc || !init->xrcd || !init->cq)
+			return rove_refuse_object(
+				EINVAL, "create_srq: no XRC domain or CQ");
+		wanted.xrcd = init->xrcd;
+		wanted.cq = init->cq;
+	}
+	return create(wanted, &init->attr);
+}
+
+int rove_get_srq_num(struct ibv_srq *srq, uint32_t *number)
+{
+	if (!to_rove_srq(srq)->number)
+		return rove_refuse(EOPNOTSUPP, "get_srq_num: not for XRC");
+	*number = to_rove_srq(srq)->number;
+	return 0;
 }
 
 static int modify(struct ibv_srq *srq, const struct ibv_srq_attr *attr,
@@ -103,6 +152,7 @@ int rove_destroy_srq(struct ibv_srq *ibv)
 		return err;
 
 	rove_ring_unmap(&srq->queue.ring);
+	rove_release_domain(ibv->pd);
 	free(srq);
 	return 0;
 }

@@ -12,6 +12,7 @@ it can choose its provider and a crash takes no other test with it.
 import collections
 import gzip
 import importlib
+import multiprocessing
 import os
 import re
 import signal
@@ -73,6 +74,8 @@ def main():
     fewest, wanted = int(sys.argv[1]), "".join(sys.argv[2:])
     totals = collections.Counter()
     Path("/proc/sys/vm/nr_hugepages").write_text("16")
+    # A test hands its children an open device, as before Python 3.14.
+    multiprocessing.set_start_method("fork")
     with tempfile.TemporaryDirectory() as folder:
         tests = {test.id(): test for test in load(Path(folder))}
         for name, test in tests.items():

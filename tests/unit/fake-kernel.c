@@ -21,7 +21,7 @@ void *__real_calloc(size_t count, size_t size);
 
 struct fake_kernel kernel;
 struct ibv_context *context;
-struct ibv_pd pd;
+struct rove_pd pd;
 struct ibv_cq *cq;
 struct ibv_qp *qp;
 
@@ -52,12 +52,32 @@ static struct rove_ring_location locate(uint32_t entries, size_t entry_size)
 	};
 }
 
-static void create_cq(const struct command *command)
+static void *find_attr(struct ib_uverbs_ioctl_hdr *header, uint16_t id,
+		       bool is_input)
 {
-	const struct ib_uverbs_create_cq *request = command->request;
+	static uint64_t absent[32];
 
-	*(struct rove_ring_location *)command->driver_answer =
-		locate(request->cqe, sizeof(struct ib_uverbs_wc));
+	for (int i = 0; i < header->num_attrs; i++) {
+		struct ib_uverbs_attr *attr = &header->attrs[i];
+
+		if (attr->attr_id != id)
+			continue;
+		return is_input && attr->len <= sizeof(attr->data) ?
+			       &attr->data :
+			       (void *)(uintptr_t)attr->data;
+	}
+	return absent;
+}
+
+#define INPUT(type, name) \
+	(*(const type *)find_attr(header, UVERBS_ATTR_##name, true))
+#define OUTPUT(type, name) \
+	(*(type *)find_attr(header, UVERBS_ATTR_##name, false))
+
+static void create_cq(struct ib_uverbs_ioctl_hdr *header)
+{
+	OUTPUT(struct rove_ring_location, UHW_OUT) = locate(
+		INPUT(uint32_t, CREATE_CQ_CQE), sizeof(struct ib_uverbs_wc));
 }
 
 static void resize_cq(const struct command *command)
@@ -68,33 +88,43 @@ static void resize_cq(const struct command *command)
 		locate(request->cqe, sizeof(struct ib_uverbs_wc));
 }
 
-static void create_srq(const struct command *command)
+static void create_srq(struct ib_uverbs_ioctl_hdr *header)
 {
-	const struct ib_uverbs_create_srq *request = command->request;
-	struct ib_uverbs_create_srq_resp *answer = command->answer;
-	struct rove_create_srq_answer *rings = command->driver_answer;
+	const uint32_t max_sge = INPUT(uint32_t, CREATE_SRQ_MAX_SGE);
 
-	answer->max_sge = request->max_sge;
-	rings->ring =
-		locate(request->max_wr, rove_recv_wqe_size(request->max_sge));
+	OUTPUT(uint32_t, CREATE_SRQ_RESP_MAX_SGE) = max_sge;
+	OUTPUT(struct rove_create_srq_answer, UHW_OUT).ring =
+		locate(INPUT(uint32_t, CREATE_SRQ_MAX_WR),
+		       rove_recv_wqe_size(max_sge));
 }
 
-static void create_qp(const struct command *command)
+static void create_qp(struct ib_uverbs_ioctl_hdr *header)
 {
-	const struct ib_uverbs_create_qp *request = command->request;
-	struct ib_uverbs_create_qp_resp *answer = command->answer;
-	struct rove_create_qp_answer *rings = command->driver_answer;
-	const uint32_t data_size =
-		request->max_send_sge * sizeof(struct ibv_sge);
+	struct ibv_qp_cap cap = INPUT(struct ibv_qp_cap, CREATE_QP_CAP);
 
-	answer->qpn = QP_NUMBER + kernel.objects;
-	answer->max_send_sge = request->max_send_sge;
-	answer->max_recv_sge = request->max_recv_sge;
-	answer->max_inline_data = data_size;
-	rings->send = locate(request->max_send_wr,
-			     sizeof(struct rove_send_wqe) + data_size);
-	rings->recv = locate(request->max_recv_wr,
-			     rove_recv_wqe_size(request->max_recv_sge));
+	cap.max_inline_data = cap.max_send_sge * sizeof(struct ibv_sge);
+	OUTPUT(struct ibv_qp_cap, CREATE_QP_RESP_CAP) = cap;
+	OUTPUT(uint32_t, CREATE_QP_RESP_QP_NUM) = QP_NUMBER + kernel.objects;
+	OUTPUT(struct rove_create_qp_answer,
+	       UHW_OUT) = (struct rove_create_qp_answer){
+		.send = locate(cap.max_send_wr, sizeof(struct rove_send_wqe) +
+							cap.max_inline_data),
+		.recv = locate(cap.max_recv_wr,
+			       rove_recv_wqe_size(cap.max_recv_sge)),
+	};
+}
+
+static void create(struct ib_uverbs_ioctl_hdr *header)
+{
+	if (header->object_id == UVERBS_OBJECT_CQ)
+		create_cq(header);
+	else if (header->object_id == UVERBS_OBJECT_SRQ)
+		create_srq(header);
+	else if (header->object_id == UVERBS_OBJECT_QP)
+		create_qp(header);
+	else
+		fail_msg("unexpected object %d", header->object_id);
+	kernel.objects++;
 }
 
 static void ring_doorbell(void)
@@ -106,18 +136,6 @@ static void ring_doorbell(void)
 static void execute(uint64_t id, const struct command *command)
 {
 	switch (id) {
-	case IB_USER_VERBS_CMD_CREATE_CQ:
-		create_cq(command);
-		kernel.objects++;
-		break;
-	case IB_USER_VERBS_CMD_CREATE_SRQ:
-		create_srq(command);
-		kernel.objects++;
-		break;
-	case IB_USER_VERBS_CMD_CREATE_QP:
-		create_qp(command);
-		kernel.objects++;
-		break;
 	case IB_USER_VERBS_CMD_CREATE_AH:
 		kernel.objects++;
 		break;
@@ -155,32 +173,20 @@ static void execute(uint64_t id, const struct command *command)
 WRAPPER(int, ioctl,
 	(int fd, unsigned long number, struct ib_uverbs_ioctl_hdr *header))
 {
-	static uint64_t absent[32];
-	struct command command = { absent, absent, absent };
-	uint64_t id = 0;
+	const struct command command = {
+		.request = find_attr(header, UVERBS_ATTR_CORE_IN, true),
+		.answer = find_attr(header, UVERBS_ATTR_CORE_OUT, false),
+		.driver_answer = find_attr(header, UVERBS_ATTR_UHW_OUT, false),
+	};
 
-	assert_int_equal(header->method_id, UVERBS_METHOD_INVOKE_WRITE);
 	if (kernel.command_errno) {
 		errno = kernel.command_errno;
 		return -1;
 	}
-
-	for (int i = 0; i < header->num_attrs; i++) {
-		struct ib_uverbs_attr *attr = &header->attrs[i];
-		void *pointed = (void *)(uintptr_t)attr->data;
-
-		if (attr->attr_id == UVERBS_ATTR_WRITE_CMD)
-			id = attr->data;
-		else if (attr->attr_id == UVERBS_ATTR_CORE_IN)
-			command.request = attr->len > sizeof(attr->data) ?
-						  pointed :
-						  &attr->data;
-		else if (attr->attr_id == UVERBS_ATTR_CORE_OUT)
-			command.answer = pointed;
-		else if (attr->attr_id == UVERBS_ATTR_UHW_OUT)
-			command.driver_answer = pointed;
-	}
-	execute(id, &command);
+	if (header->object_id == UVERBS_OBJECT_DEVICE)
+		execute(INPUT(uint64_t, WRITE_CMD), &command);
+	else
+		create(header);
 	return 0;
 }
 
@@ -259,7 +265,7 @@ struct ibv_qp *try_create_qp(enum ibv_qp_type type, struct ibv_qp_cap cap)
 		.recv_cq = cq,
 		.comp_mask = IBV_QP_INIT_ATTR_PD |
 			     IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
-		.pd = &pd,
+		.pd = &pd.ibv,
 	};
 
 	return rove_create_qp_ex(context, &attr);
@@ -296,9 +302,9 @@ int set_up(void **state)
 				      .attr.orig_attr.max_qp_wr = 1000,
 				      .attr.orig_attr.max_srq_wr = 1000,
 				      .attr.device_cap_flags_ex =
-					      GLUE_DEVICE_FLUSH };
+					      ROVE_DEVICE_FLUSH_GLOBAL };
 	kernel = (struct fake_kernel){ 0 };
-	context = pd.context = &rove.glue.ibv;
+	context = pd.ibv.context = &rove.glue.ibv;
 
 	cq = rove_create_cq(context, 7, NULL, 0);
 	assert_non_null(cq);

@@ -8,6 +8,7 @@
 
 #include "providers/rove/ah.h"
 #include "providers/rove/cq.h"
+#include "providers/rove/domain.h"
 #include "providers/rove/qp.h"
 #include "providers/rove/srq.h"
 #include "unit.h"
@@ -39,7 +40,7 @@ extern struct fake_kernel kernel;
 
 /* An RC QP in RTS with builders, and its CQ. The teardown checks for leaks. */
 extern struct ibv_context *context;
-extern struct ibv_pd pd;
+extern struct rove_pd pd;
 extern struct ibv_cq *cq;
 extern struct ibv_qp *qp;
 

@@ -36,7 +36,7 @@ static void failed_mapping_undoes_the_creation(void **state)
 	kernel.failing_mmap = 1;
 	assert_refused(rove_create_cq(context, 1, NULL, 0), ENOMEM);
 	kernel.failing_mmap = 1;
-	assert_refused(rove_create_srq(&pd, &srq), ENOMEM);
+	assert_refused(rove_create_srq(&pd.ibv, &srq), ENOMEM);
 	for (int ring = 1; ring <= 2; ring++) {
 		kernel.failing_mmap = ring;
 		assert_refused(try_create_qp(IBV_QPT_RC, small), ENOMEM);
@@ -79,7 +79,7 @@ static void unresolved_neighbour_undoes_the_ah(void **state)
 	struct ibv_ah_attr attr = { .grh.dgid.raw = {
 					    [10] = 0xff, 0xff, 192, 0, 2, 9 } };
 
-	assert_refused(rove_create_ah(&pd, &attr), EHOSTUNREACH);
+	assert_refused(rove_create_ah(&pd.ibv, &attr), EHOSTUNREACH);
 }
 
 static void group_needs_no_neighbour(void **state)
@@ -87,7 +87,7 @@ static void group_needs_no_neighbour(void **state)
 	struct ibv_ah_attr attr = {
 		.grh.dgid.raw = { [10] = 0xff, 0xff, 239, 0x81, 2, 3 }
 	};
-	struct ibv_ah *ah = rove_create_ah(&pd, &attr);
+	struct ibv_ah *ah = rove_create_ah(&pd.ibv, &attr);
 	const uint8_t mac[] = { 1, 0, 0x5e, 1, 2, 3 };
 
 	assert_non_null(ah);
@@ -150,9 +150,9 @@ static void granted_depth_can_be_asked_for_again(void **state)
 					 .recv_cq = cq,
 					 .cap = { 1000, 600, 1, 1, 0 } };
 
-	assert_int_equal(rove_destroy_srq(rove_create_srq(&pd, &srq)), 0);
+	assert_int_equal(rove_destroy_srq(rove_create_srq(&pd.ibv, &srq)), 0);
 	assert_int_equal(srq.attr.max_wr, 1000);
-	assert_int_equal(rove_destroy_qp(rove_create_qp(&pd, &attr)), 0);
+	assert_int_equal(rove_destroy_qp(rove_create_qp(&pd.ibv, &attr)), 0);
 	assert_int_equal(attr.cap.max_send_wr, 1000);
 	assert_int_equal(attr.cap.max_recv_wr, 1000);
 }

@@ -152,10 +152,10 @@ static void single_threaded_poll_takes_no_lock(void **state)
 
 	for (int i = 0; i < 3; i++)
 		complete(own, i, IBV_WC_SUCCESS);
-	rove_lock(&to_rove_cq(own)->lock);
+	to_rove_cq(own)->lock.held = true;
 	assert_int_equal(rove_poll_cq(own, 1, &wc), 1);
 
-	rove_lock(&to_rove_cq(own)->lock);
+	to_rove_cq(own)->lock.held = true;
 	assert_int_equal(ibv_start_poll(ex, &attr), 0);
 	assert_int_equal(ibv_next_poll(ex), 0);
 	assert_int_equal(ex->wr_id, 2);
@@ -163,6 +163,52 @@ static void single_threaded_poll_takes_no_lock(void **state)
 	ibv_end_poll(ex);
 	assert_int_equal(to_rove_cq(own)->ring.shared->consumer, 3);
 	assert_int_equal(rove_destroy_cq(own), 0);
+}
+
+/* With a lock that is held, a verb that took it would never return. */
+static void thread_domain_takes_no_lock(void **state)
+{
+	struct ibv_parent_domain_init_attr domain = {
+		.pd = &pd.ibv, .td = rove_alloc_td(context, NULL)
+	};
+	struct ibv_pd *parent = rove_alloc_parent_domain(context, &domain);
+	struct ibv_qp_init_attr_ex init = {
+		.qp_type = IBV_QPT_RC,
+		.cap = { 7, 7, 3, 3, 0 },
+		.send_cq = cq,
+		.recv_cq = cq,
+		.comp_mask = IBV_QP_INIT_ATTR_PD |
+			     IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
+		.pd = parent,
+	};
+	struct ibv_srq_init_attr shared = { .attr = { 7, 3, 0 } };
+	struct ibv_recv_wr receive = { .sg_list = list, .num_sge = 3 }, *bad_wr;
+	struct ibv_qp *const usual = qp;
+	struct ibv_srq *srq;
+
+	to_glue_context(context)->driver_id = ROVE_DRIVER_ID;
+	srq = rove_create_srq(parent, &shared);
+	qp = rove_create_qp_ex(context, &init);
+	move_qp(qp, IBV_QPS_RTS);
+
+	to_rove_qp(qp)->sq.lock.held = true;
+	assert_int_equal(post_sends(1), 0);
+	to_rove_qp(qp)->sq.lock.held = true;
+	ibv_wr_start(ibv_qp_to_qp_ex(qp));
+	ibv_wr_send(ibv_qp_to_qp_ex(qp));
+	assert_int_equal(ibv_wr_complete(ibv_qp_to_qp_ex(qp)), 0);
+	assert_int_equal(rove_ring_count(send_ring()), 2);
+	to_rove_qp(qp)->rq.lock.held = true;
+	assert_int_equal(rove_post_recv(qp, &receive, &bad_wr), 0);
+	to_rove_srq(srq)->queue.lock.held = true;
+	assert_int_equal(rove_post_srq_recv(srq, &receive, &bad_wr), 0);
+	assert_false(to_rove_qp(usual)->sq.lock.is_needless);
+
+	assert_int_equal(rove_destroy_qp(qp), 0);
+	assert_int_equal(rove_destroy_srq(srq), 0);
+	assert_int_equal(rove_dealloc_pd(parent), 0);
+	assert_int_equal(rove_dealloc_td(domain.td), 0);
+	qp = usual;
 }
 
 static void refused_write_is_tried_once(void **state)
@@ -184,6 +230,7 @@ int main(void)
 		FAKE_KERNEL_TEST(inline_data_fills_the_last_slot_and_no_more),
 		FAKE_KERNEL_TEST(empty_poll_takes_no_lock),
 		FAKE_KERNEL_TEST(single_threaded_poll_takes_no_lock),
+		FAKE_KERNEL_TEST(thread_domain_takes_no_lock),
 		FAKE_KERNEL_TEST(refused_write_is_tried_once),
 	};
 

@@ -20,22 +20,32 @@
 #define PLAIN(name) FIELD(context.ops.name)
 #define HIDDEN 0
 
-#define CREATE_CQ_EX 10
-#define FREE_CONTEXT 24
-#define POLL_CQ 27
-#define POST_RECV 28
-#define QUERY_PORT 32
+#define CREATE_CQ_EX 14
+#define FREE_CONTEXT 30
+#define IMPORT_DM 33
+#define IMPORT_MR 34
+#define IMPORT_PD 35
+#define POLL_CQ 41
+#define POST_RECV 42
+#define QUERY_PORT 46
+#define UNIMPORT_DM 56
+#define UNIMPORT_MR 57
+#define UNIMPORT_PD 58
 
 /* Where each slot shows. Some hidden ones are verbs that we do not know. */
 static const size_t sorted_table[] = {
 	HIDDEN,
 	FIELD(advise_mr),
 	HIDDEN,
+	FIELD(alloc_dm),
 	PLAIN(alloc_mw),
+	FIELD(alloc_parent_domain),
 	COMPAT(alloc_pd),
+	FIELD(alloc_td),
 	COMPAT(async_event),
 	COMPAT(attach_mcast),
 	PLAIN(bind_mw),
+	FIELD(close_xrcd),
 	COMPAT(create_ah),
 	COMPAT(create_cq),
 	[CREATE_CQ_EX] = HIDDEN,
@@ -43,8 +53,10 @@ static const size_t sorted_table[] = {
 	COMPAT(create_qp),
 	FIELD(create_qp_ex),
 	COMPAT(create_srq),
+	FIELD(create_srq_ex),
 	PLAIN(dealloc_mw),
 	COMPAT(dealloc_pd),
+	FIELD(dealloc_td),
 	COMPAT(dereg_mr),
 	COMPAT(destroy_ah),
 	COMPAT(destroy_cq),
@@ -53,8 +65,16 @@ static const size_t sorted_table[] = {
 	COMPAT(detach_mcast),
 	HIDDEN,
 	[FREE_CONTEXT] = HIDDEN,
+	FIELD(free_dm),
+	FIELD(get_srq_num),
+	[IMPORT_DM] = HIDDEN,
+	[IMPORT_MR] = HIDDEN,
+	[IMPORT_PD] = HIDDEN,
+	FIELD(modify_cq),
 	COMPAT(modify_qp),
 	COMPAT(modify_srq),
+	FIELD(open_qp),
+	FIELD(open_xrcd),
 	[POLL_CQ] = PLAIN(poll_cq),
 	[POST_RECV] = PLAIN(post_recv),
 	PLAIN(post_send),
@@ -63,10 +83,16 @@ static const size_t sorted_table[] = {
 	[QUERY_PORT] = HIDDEN,
 	HIDDEN,
 	COMPAT(query_qp),
+	FIELD(query_rt_values),
 	COMPAT(query_srq),
+	FIELD(reg_dm_mr),
 	COMPAT(reg_mr),
 	PLAIN(req_notify_cq),
+	COMPAT(rereg_mr),
 	COMPAT(resize_cq),
+	[UNIMPORT_DM] = HIDDEN,
+	[UNIMPORT_MR] = HIDDEN,
+	[UNIMPORT_PD] = HIDDEN,
 };
 
 static struct fake_library {
@@ -136,6 +162,40 @@ int ibv_query_port(struct ibv_context *context, uint8_t port_num,
 		   struct _compat_ibv_port_attr *port_attr)
 {
 	return call(QUERY_PORT, context);
+}
+
+struct ibv_pd *ibv_import_pd(struct ibv_context *context, uint32_t pd_handle)
+{
+	call(IMPORT_PD, context);
+	return NULL;
+}
+
+void ibv_unimport_pd(struct ibv_pd *pd)
+{
+	call(UNIMPORT_PD, pd->context);
+}
+
+struct ibv_mr *ibv_import_mr(struct ibv_pd *pd, uint32_t mr_handle)
+{
+	call(IMPORT_MR, pd->context);
+	return NULL;
+}
+
+void ibv_unimport_mr(struct ibv_mr *mr)
+{
+	call(UNIMPORT_MR, mr->context);
+}
+
+EXPORTED(struct ibv_dm *, ibv_import_dm,
+	 (struct ibv_context * context, uint32_t dm_handle))
+{
+	call(IMPORT_DM, context);
+	return NULL;
+}
+
+EXPORTED(void, ibv_unimport_dm, (struct ibv_dm * dm))
+{
+	call(UNIMPORT_DM, dm->context);
 }
 
 struct ibv_qp_ex *ibv_qp_to_qp_ex(struct ibv_qp *qp)
@@ -213,7 +273,25 @@ static void new_layout_is_measured(void **state)
 	assert_ptr_equal(library.verbs[FREE_CONTEXT], verbs.free_context);
 	assert_ptr_equal(library.verbs[QUERY_PORT], verbs.query_port);
 	assert_null(library.verbs[QUERY_PORT + 1]);
+	assert_ptr_equal(library.verbs[IMPORT_MR], verbs.import_mr);
+	assert_ptr_equal(library.verbs[UNIMPORT_PD], verbs.unimport_pd);
+	assert_ptr_equal(library.verbs[IMPORT_DM], verbs.import_dm);
 	glue_free_context(&extended->context);
+}
+
+static void verbs_that_the_library_lacks_are_left_out(void **state)
+{
+	const struct private_calls calls = {
+		.alloc_context = _verbs_init_and_alloc_context,
+		.set_verbs = verbs_set_ops,
+		.uninit_context = verbs_uninit_context,
+	};
+	struct glue_layout layout;
+
+	assert_null(glue_measure(&calls, &layout));
+	assert_int_equal(layout.slots[VERB(import_dm)], -1);
+	assert_int_equal(layout.slots[VERB(unimport_dm)], -1);
+	assert_int_equal(layout.slots[VERB(import_mr)], IMPORT_MR);
 }
 
 static void late_builders_go_only_where_there_is_room(void **state)
@@ -304,6 +382,7 @@ int main(void)
 {
 	const struct CMUnitTest layout[] = {
 		LAYOUT_TEST(new_layout_is_measured),
+		LAYOUT_TEST(verbs_that_the_library_lacks_are_left_out),
 		LAYOUT_TEST(late_builders_go_only_where_there_is_room),
 		LAYOUT_TEST(unsorted_table_is_declined),
 		LAYOUT_TEST(table_without_a_public_field_is_declined),

@@ -53,11 +53,17 @@ struct rove_context_answer {
 #define ROVE_ACCESS_FLUSH_ALIAS (1U << 29)
 
 /*
- * The driver's own method on a PD and on device memory, and its attribute for
- * the handle. The first only checks the handle.
+ * The driver's own methods, and their attribute for the handle. QUERY is for
+ * device memory, and for a PD, of which it only checks the handle. OPEN makes a
+ * new XRC target's handle stand for another target of its domain.
  */
 #define ROVE_METHOD_QUERY 0x1000
+#define ROVE_METHOD_OPEN 0x1001
 #define ROVE_ATTR_HANDLE 0x1002
+
+struct rove_open_request {
+	__u32 qp_number;
+};
 
 /* Creating or resizing a CQ answers with a bare struct rove_ring_location. */
 

@@ -1,6 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "uverbs.h"
 
+static uint32_t flags_of(const struct ibv_cq_init_attr_ex *attr)
+{
+	uint32_t flags = 0;
+
+	if (attr->wc_flags & GLUE_WC_WITH_TIMESTAMPS)
+		flags |= IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
+	if (attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_FLAGS &&
+	    attr->flags & IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN)
+		flags |= IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
+	return flags;
+}
+
 int glue_create_cq(struct ibv_context *context,
 		   const struct ibv_cq_init_attr_ex *attr, struct ibv_cq *cq,
 		   struct glue_data driver_answer)
@@ -22,9 +34,7 @@ int glue_create_cq(struct ibv_context *context,
 	if (attr->channel)
 		uverbs_add_handle(&method, UVERBS_ATTR_CREATE_CQ_COMP_CHANNEL,
 				  (uint32_t)attr->channel->fd);
-	if (attr->wc_flags & GLUE_WC_WITH_TIMESTAMPS)
-		uverbs_add_number(&method, UVERBS_ATTR_CREATE_CQ_FLAGS,
-				  IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION);
+	uverbs_add_number(&method, UVERBS_ATTR_CREATE_CQ_FLAGS, flags_of(attr));
 	uverbs_add_output(&method, UVERBS_ATTR_CREATE_CQ_RESP_CQE,
 			  GLUE_DATA(cq->cqe));
 	uverbs_add_output(&method, UVERBS_ATTR_UHW_OUT, driver_answer);

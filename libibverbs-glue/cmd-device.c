@@ -36,6 +36,7 @@ int glue_ask_driver(struct ibv_context *context, struct glue_question question,
 					.id = question.method };
 
 	uverbs_add_handle(&method, question.handle_attr, handle);
+	uverbs_add_input(&method, UVERBS_ATTR_UHW_IN, question.request);
 	uverbs_add_output(&method, UVERBS_ATTR_UHW_OUT, driver_answer);
 	return uverbs_call(context, &method);
 }

@@ -29,6 +29,7 @@ struct glue_question {
 	uint16_t object;
 	uint16_t method;
 	uint16_t handle_attr;
+	struct glue_data request;
 };
 
 int glue_get_context(struct ibv_context *context,
@@ -65,8 +66,6 @@ int glue_reg_dm_mr(struct ibv_pd *pd, const struct glue_dm *dm, uint64_t offset,
 int glue_open_xrcd(struct ibv_context *context, int fd, int flags,
 		   struct glue_xrcd *xrcd);
 int glue_close_xrcd(struct glue_xrcd *xrcd);
-int glue_open_qp(struct ibv_context *context,
-		 const struct ibv_qp_open_attr *attr, struct ibv_qp *qp);
 
 int glue_create_cq(struct ibv_context *context,
 		   const struct ibv_cq_init_attr_ex *attr, struct ibv_cq *cq,

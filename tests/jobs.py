@@ -33,20 +33,22 @@ WORKLOAD_PACKAGES = ("ucx-utils", "libfabric-bin", "openmpi-bin", "nvme-cli",
                      "fio", "tcpdump", "nftables", "python3-mpi4py")
 DEBUG_PAIR = ("debug", "trixie")
 # What passes of rdma-core's suite; on rxe, as with the stock provider.
-UPSTREAM_PASSES = {("rove", "sid"): 136, ("rove", "bookworm"): 102,
+UPSTREAM_PASSES = {("rove", "sid"): 181, ("rove", "bookworm"): 102,
                    ("rove", "trixie"): 116,
                    ("rxe", "sid"): 135, ("rxe", "bookworm"): 86}
 
 # The files of tests/verbs, by what they need.
 TRAFFIC = "transfer datagram multicast memory srq cq"
-PROVIDER = "device process refusal state"
+PROVIDER = "device process refusal state domain"
 PROTOCOL = "reliable status opcodes"
 OWN_DRIVER = "machine isolation"
 BOTH_OURS = f"{TRAFFIC} {PROVIDER} {PROTOCOL} {OWN_DRIVER}"
 OWN_LINKS = ("direct outage packets recovery trains doorbell idle kernel "
-             "self diagnosis greed starved")
+             "self diagnosis greed starved headers")
 # These need the rove driver only at the far end.
 MEMORY = "paging remap fault stall advice window grant"
+PLACEMENT = "placement"
+BEYOND_RXE = f"xrc {PLACEMENT} time rereg dm import purge"
 RACE = "race"
 ONLY_RXE = "trust vector"
 LIMITS = "limits"
@@ -148,6 +150,14 @@ def workload_jobs(kernel):
                            rounds=3 if kernel == "debug" else 50)
 
 
+def beyond_rxe_job(kernel, userland, verbs):
+    return in_guest(
+        kernel, userland,
+        *(f"ROVE_TEST_PEER={peer} {paging} {verbs} {BEYOND_RXE}"
+          for peer in ("rove0", "rove1")
+          for paging in ("", "ROVE_TEST_ON_DEMAND=1")), devices=2)
+
+
 def rove_jobs(kernel, userland, verbs, everything):
     def guest(*commands, devices):
         return in_guest(kernel, userland, *commands, devices=devices)
@@ -171,13 +181,18 @@ def rove_jobs(kernel, userland, verbs, everything):
     yield "memory", guest(memory, programs("examples"), devices=1)
     yield "memory-wire", guest(
         f"ROVE_TEST_PEER=rove1 {ACROSS} rove {memory}", devices=0)
+    with_rxe = [
+        f"ROVE_TEST_DEVICE=rxe0 ROVE_TEST_PEER=rove1 {verbs} {MEMORY} "
+        f"{PLACEMENT}",
+        f"ROVE_TEST_DEVICE=rove1 ROVE_TEST_PEER=rxe0 {verbs} {PLACEMENT}"]
     yield "memory-from-rxe", guest(
-        "ROVE_TEST_DEVICE=rxe0 ROVE_TEST_PEER=rove1 "
-        f"{ACROSS} rxe {verbs} {MEMORY}", devices=0)
+        f"{ACROSS} rxe sh -c {shlex.quote(in_turn(*with_rxe))}", devices=0)
 
     on_demand = f"ROVE_TEST_ON_DEMAND=1 {verbs} {TRAFFIC} {PROTOCOL} machine"
     yield "on-demand", guest(on_demand, f"ROVE_TEST_PEER=rove1 {on_demand}",
                              devices=2)
+
+    yield "beyond-rxe", beyond_rxe_job(kernel, userland, verbs)
 
     if kernel == "debug":
         race = f"env ROVE_TEST_SECONDS=600 {verbs} {RACE}"
@@ -282,7 +297,8 @@ def host_jobs(tests, everything):
 
 def check_every_file_runs():
     named = " ".join([TRAFFIC, PROVIDER, PROTOCOL, OWN_DRIVER, OWN_LINKS,
-                      MEMORY, RACE, ONLY_RXE, LIMITS, MISHAPS]).split()
+                      MEMORY, BEYOND_RXE, RACE, ONLY_RXE, LIMITS,
+                      MISHAPS]).split()
     for path in Path("tests/verbs").glob("test-*.c"):
         if path.stem.removeprefix("test-") not in named:
             raise LabError(f"no job runs {path}; add it to {__file__}")
@@ -305,6 +321,8 @@ def all_jobs(everything):
         for name, job in workload_jobs(kernel):
             if everything or name in USUAL_JOBS[kernel]:
                 jobs[f"{name}/{kernel}/trixie"] = job
+    # A library that has FLUSH, on an RDMA core that has not.
+    jobs["beyond-rxe/6.1/trixie"] = beyond_rxe_job("6.1", "trixie", verbs)
     if everything:
         jobs["programs/6.1/bullseye"] = programs_job("6.1", "bullseye")
 

@@ -8,10 +8,18 @@
 #include "pager.h"
 #include "region.h"
 
-static u64 start_of(const struct rove_region *region)
+/* In another process, the same addresses would be other memory. */
+static int back_as_before(struct rove_region *region,
+			  const struct rove_region *old)
 {
-	return region->pager ? region->pager->base + region->key.position :
-			       region->umem->address;
+	const struct rove_pager *pager = old->pager;
+
+	if (current->mm != (pager ? pager->notifier.mm : old->umem->owning_mm))
+		return rove_refuse(old->ib.device, -EPERM,
+				   "rereg_mr: another process's memory");
+	return rove_back_region(region,
+				pager ? pager->base + old->key.position :
+					old->umem->address);
 }
 
 /* Pinned pages must stay the same, whatever is mapped there by now. */
@@ -38,7 +46,7 @@ struct ib_mr *rove_rereg_user_mr(struct ib_mr *mr, int flags, u64 start,
 	struct rove_region *old = to_rove_region(mr), *region;
 	const bool moves = flags & IB_MR_REREG_TRANS;
 	bool keeps_memory;
-	int err;
+	int err = 0;
 
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = old->key.access;
@@ -48,9 +56,10 @@ struct ib_mr *rove_rereg_user_mr(struct ib_mr *mr, int flags, u64 start,
 		return ERR_CAST(region);
 
 	keeps_memory = !moves && can_keep_memory(old, access);
-	err = keeps_memory ?
-		      0 :
-		      rove_back_region(region, moves ? start : start_of(old));
+	if (moves)
+		err = rove_back_region(region, start);
+	else if (!keeps_memory)
+		err = back_as_before(region, old);
 	if (!err && atomic_cmpxchg(&old->windows, 0, -1))
 		err = rove_refuse(mr->device, -EBUSY,
 				  "rereg_mr: a window is bound");

@@ -50,13 +50,18 @@ static enum rove_verdict receive_at(struct rove_transport *qp, u32 offset,
 	return verdict_on(result);
 }
 
+/* They keep the peer patient. */
+static enum rove_verdict await_answers(struct rove_transport *qp)
+{
+	qp->responder.patience_ends = 0;
+	return ROVE_MISSED;
+}
+
 static enum rove_verdict invalidate(struct rove_transport *qp, u32 key)
 {
-	/* An earlier READ may need the key. Its answer keeps the peer patient. */
-	if (qp->responder.answering != qp->responder.answered) {
-		qp->responder.patience_ends = 0;
-		return ROVE_MISSED;
-	}
+	/* An earlier READ may need the key. */
+	if (qp->responder.answering != qp->responder.answered)
+		return await_answers(qp);
 	if (rove_host_invalidate(qp, ROVE_RESPONDER, key))
 		return ROVE_EXECUTED;
 	rove_fail_receive(qp, ROVE_LOC_ACCESS_ERR);
@@ -205,8 +210,13 @@ static enum rove_verdict take_fetch(struct rove_transport *qp,
 	enum rove_verdict verdict;
 	u64 original = 0;
 
+	/* rxe sends any number of FLUSHes at once. */
 	if (!rove_can_answer(&qp->responder))
-		return rove_invalid(qp, "the peer exceeds max_dest_rd_atomic");
+		return packet->traits & ROVE_FLUSH ?
+			       await_answers(qp) :
+			       rove_invalid(
+				       qp,
+				       "the peer exceeds max_dest_rd_atomic");
 	if (packet->traits & ROVE_READ)
 		verdict = admit_read(qp, &packet->remote);
 	else if (packet->traits & ROVE_FLUSH)

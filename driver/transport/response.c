@@ -3,9 +3,21 @@
 #include "held.h"
 #include "requester.h"
 
+/* A fetch's answers have come as far as `end`. That counts once. */
+static void note_answered(struct rove_requester *requester, u32 end)
+{
+	u64 *word = rove_fetch_word(requester, end - 1);
+	const u64 bit = *word & 1ULL << (end - 1) % 64;
+
+	*word ^= bit;
+	if (bit && !rove_before(requester->next, end))
+		requester->fetches--;
+}
+
 /*
  * A response implies that all before `psn` has arrived. Returns false if that
  * leaves a gap, which means that an answer to a READ or an atomic is missing.
+ * A FLUSH's holds no data, and rxe would not repeat it.
  */
 static bool acknowledge(struct rove_transport *qp, u32 psn)
 {
@@ -16,8 +28,11 @@ static bool acknowledge(struct rove_transport *qp, u32 psn)
 		const struct rove_request *request =
 			rove_request_at(requester, index++);
 
-		if (request->traits & ROVE_FETCH)
-			break;
+		if (unlikely(request->traits & ROVE_FETCH)) {
+			if (!(request->traits & ROVE_PLACEMENT))
+				break;
+			note_answered(requester, rove_end_psn(request));
+		}
 		reached = rove_end_psn(request);
 	}
 	if (rove_before(psn, reached))
@@ -87,16 +102,6 @@ static bool answers(const struct rove_transport *qp,
 					       request->length);
 }
 
-/* It says so once. */
-static bool ends_fetch(struct rove_requester *requester, u32 psn)
-{
-	u64 *word = rove_fetch_word(requester, psn);
-	const u64 bit = *word & 1ULL << psn % 64;
-
-	*word ^= bit;
-	return bit;
-}
-
 /* For the very packet that the oldest request waits for. */
 static enum rove_result take_data(struct rove_transport *qp,
 				  const struct rove_packet *packet)
@@ -130,9 +135,7 @@ static enum rove_result take_data(struct rove_transport *qp,
 		requester->heeded_loss = true;
 		rove_rewind(qp);
 	} else if (result == ROVE_DONE) {
-		if (ends_fetch(requester, end - 1) &&
-		    !rove_before(requester->next, end))
-			requester->fetches--;
+		note_answered(requester, end);
 		rove_advance(qp, end);
 	} else {
 		return result;

@@ -56,7 +56,7 @@ enum rove_trait {
 	ROVE_ATOMIC = ROVE_COMPARE_SWAP | ROVE_FETCH_ADD,
 	/* Their answer is that of an empty READ. */
 	ROVE_PLACEMENT = ROVE_FLUSH | ROVE_ATOMIC_WRITE,
-	/* Requests that only their own response can complete. */
+	/* Requests that get a response of their own. */
 	ROVE_FETCH = ROVE_READ | ROVE_ATOMIC | ROVE_PLACEMENT,
 	ROVE_RESPONSE = ROVE_ACK | ROVE_READ_DATA | ROVE_ATOMIC_DATA,
 };

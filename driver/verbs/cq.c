@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "cq.h"
 
+#define PROGRAM_FLAGS                              \
+	(IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION | \
+	 IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN)
+
 static struct rove_queue *create_queue(struct ib_cq *ib, struct ib_udata *udata,
 				       u32 entries)
 {
@@ -35,16 +39,16 @@ static int create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 	struct ib_udata *udata = rove_cq_udata(call);
 	struct rove_cq *cq = to_rove_cq(ib);
 
-	if (attr->flags &
-	    ~(udata ? IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION : 0))
+	if (attr->flags & ~(udata ? PROGRAM_FLAGS : 0))
 		return rove_refuse(ib->device, -EOPNOTSUPP, "create_cq: flags");
 	if (!rove_take_room(&device->cq_room, !udata))
 		return rove_refuse(ib->device, -ENOMEM, "max_cq");
 
 	if (!udata)
 		cq->format = ROVE_KERNEL_WC;
-	else if (attr->flags)
+	else if (attr->flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)
 		cq->format = ROVE_STAMPED_WC;
+	cq->ignores_overrun = attr->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
 	cq->queue = create_queue(ib, udata, attr->cqe);
 	if (IS_ERR(cq->queue)) {
 		atomic_inc(&device->cq_room);
@@ -186,9 +190,9 @@ static void overflow(struct rove_cq *cq)
 				  .element.cq = &cq->ib,
 				  .event = IB_EVENT_CQ_ERR };
 
-	cq->has_overflowed = true;
 	rove_count(&to_rove_device(cq->ib.device)->port, ROVE_CQ_OVERFLOWS);
-	if (cq->ib.event_handler)
+	cq->has_overflowed = !cq->ignores_overrun;
+	if (cq->has_overflowed && cq->ib.event_handler)
 		cq->ib.event_handler(&event, cq->ib.cq_context);
 }
 
@@ -196,15 +200,15 @@ bool rove_add_completion(struct rove_cq *cq, struct ib_qp *qp,
 			 const struct rove_completion *completion)
 {
 	struct rove_ring *ring = &cq->ring;
-	bool has_room;
+	bool is_sound;
 
 	lockdep_assert_in_softirq();
 	spin_lock(&cq->lock);
-	if (!cq->has_overflowed && rove_ring_is_full(ring))
+	is_sound = !cq->has_overflowed;
+	if (unlikely(is_sound && rove_ring_is_full(ring))) {
 		overflow(cq);
-
-	has_room = !cq->has_overflowed;
-	if (likely(has_room)) {
+		is_sound = !cq->has_overflowed;
+	} else if (likely(is_sound)) {
 		void *slot = rove_ring_slot(ring, ring->index);
 
 		if (likely(cq->format == ROVE_PLAIN_WC))
@@ -217,7 +221,7 @@ bool rove_add_completion(struct rove_cq *cq, struct ib_qp *qp,
 		notify(cq, completion);
 	}
 	spin_unlock(&cq->lock);
-	return has_room;
+	return is_sound;
 }
 
 static int poll_cq(struct ib_cq *ib, int most, struct ib_wc *wc)

@@ -29,6 +29,8 @@ struct rove_cq {
 	struct rove_ring ring;
 	struct rove_queue *queue;
 	u8 format;
+	/* Then a full CQ loses completions, and does not fail. */
+	bool ignores_overrun;
 	bool has_overflowed;
 	/* IB_CQ_SOLICITED and IB_CQ_NEXT_COMP. The handler may set them. */
 	atomic_t armed;

@@ -34,9 +34,13 @@ static int alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
 	return err;
 }
 
-static void dealloc_ucontext(struct ib_ucontext *context)
+static void dealloc_ucontext(struct ib_ucontext *ib)
 {
-	rove_close_doorbell(container_of(context, struct rove_context, ib));
+	struct rove_context *context =
+		container_of(ib, struct rove_context, ib);
+
+	rove_close_doorbell(context);
+	rove_release_file_system(context);
 }
 
 /* Rings are plain pages, which a program may keep when the device has gone. */
@@ -190,6 +194,8 @@ static void describe(struct rove_device *device)
 	ib->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
 			       BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
 
+	/* See rove_open_target(). */
+	ib->uverbs_cmd_mask &= ~BIT_ULL(IB_USER_VERBS_CMD_OPEN_QP);
 	ib->driver_def = rove_methods;
 	ib_set_device_ops(ib, &device_ops);
 	ib_set_device_ops(ib, &rove_query_ops);

@@ -50,6 +50,8 @@ struct rove_device {
 struct rove_context {
 	struct ib_ucontext ib;
 	struct rove_doorbell *doorbell;
+	/* Of the XRC domain that it has closed last, or NULL. */
+	struct super_block *file_system;
 };
 
 static inline struct rove_device *to_rove_device(struct ib_device *ib)
@@ -69,7 +71,7 @@ struct net_device *rove_real_netdev(struct net_device *netdev);
 int rove_catch_up(struct ib_device *ib);
 bool rove_link_is_up(const struct rove_device *device);
 
-/* import.c */
+/* methods.c */
 extern const struct uapi_definition rove_methods[];
 int rove_query_ucontext(struct ib_ucontext *context,
 			struct uverbs_attr_bundle *attrs);

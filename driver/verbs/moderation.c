@@ -42,6 +42,9 @@ int rove_modify_cq(struct ib_cq *ib, u16 count, u16 period_us)
 {
 	struct rove_cq *cq = to_rove_cq(ib);
 
+	/* The core stops a client's work before it destroys the CQ. */
+	if (cq->format == ROVE_KERNEL_WC)
+		return -EOPNOTSUPP;
 	spin_lock_bh(&cq->lock);
 	announce_pending(cq);
 	/* Without a period, the last completions would never be announced. */

@@ -163,6 +163,8 @@ static void attach(struct rove_qp *qp, const struct ib_qp_init_attr *init)
 {
 	if (init->qp_type == IB_QPT_XRC_TGT) {
 		qp->xrc_domain = init->xrcd;
+		/* The core checks paths by it, and another handle may set it. */
+		qp->ib->port = ROVE_PORT_NUMBER;
 		return;
 	}
 	qp->attr.cap = init->cap;
@@ -221,15 +223,19 @@ static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init,
 
 	ib->qp_num = qp->transport.number = qp->entry.number;
 	init->cap = qp->attr.cap;
+	to_rove_handle(ib)->own = qp;
 	rcu_assign_pointer(to_rove_handle(ib)->qp, qp);
 	return 0;
 }
 
 static int destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
 {
-	struct rove_qp *qp = to_rove_qp(ib);
+	struct rove_qp_handle *handle = to_rove_handle(ib);
+	struct rove_qp *qp = handle->own;
 
-	RCU_INIT_POINTER(to_rove_handle(ib)->qp, NULL);
+	RCU_INIT_POINTER(handle->qp, NULL);
+	if (handle->opened)
+		ib_destroy_qp(handle->opened);
 	rove_remove_entry(&qp->device->qps, &qp->entry, &qp->device->qp_room);
 	rove_lock_qp(qp);
 	rove_reset_engines(qp);

@@ -94,6 +94,9 @@ struct rove_qp {
 struct rove_qp_handle {
 	struct ib_qp ib;
 	struct rove_qp __rcu *qp;
+	/* The same, unless it stands for an XRC target that it keeps open. */
+	struct rove_qp *own;
+	struct ib_qp *opened;
 };
 
 static inline struct rove_qp_handle *to_rove_handle(struct ib_qp *ib)

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "xrc.h"
 
-struct rove_xrcd {
-	struct ib_xrcd ib;
-};
-
 /* Apart from its SRQ, which the core frees without a grace period. */
 struct rove_xrc_name {
 	struct rove_entry entry;
@@ -16,20 +12,6 @@ struct rove_xrc_name {
 	struct rove_srq *srq;
 	struct rcu_head rcu;
 };
-
-static int alloc_xrcd(struct ib_xrcd *xrcd, struct ib_udata *udata)
-{
-	if (!rove_take_room(&to_rove_device(xrcd->device)->xrcd_room, !udata))
-		return rove_refuse(xrcd->device, -ENOMEM,
-				   "open_xrcd: too many domains");
-	return 0;
-}
-
-static int dealloc_xrcd(struct ib_xrcd *xrcd, struct ib_udata *udata)
-{
-	atomic_inc(&to_rove_device(xrcd->device)->xrcd_room);
-	return 0;
-}
 
 int rove_add_xrc_srq(struct rove_srq *srq)
 {
@@ -121,10 +103,3 @@ bool rove_xrc_complete(struct rove_qp *qp,
 	spin_unlock(&name->lock);
 	return has_room;
 }
-
-const struct ib_device_ops rove_xrc_ops = {
-	.alloc_xrcd = alloc_xrcd,
-	.dealloc_xrcd = dealloc_xrcd,
-
-	INIT_RDMA_OBJ_SIZE(ib_xrcd, rove_xrcd, ib),
-};

@@ -8,9 +8,14 @@
 
 #include "qp.h"
 
+/* xrcd.c */
 extern const struct ib_device_ops rove_xrc_ops;
+/* For a context whose objects have gone. */
+void rove_release_file_system(struct rove_context *context);
+/* The caller has the handle to itself, as for ROVE_METHOD_OPEN. */
+int rove_open_target(struct ib_qp *ib, u32 number);
 
-/* Gives an SRQ its number, and takes its room. */
+/* xrc.c. Gives an SRQ its number, and takes its room. */
 int rove_add_xrc_srq(struct rove_srq *srq);
 /* When this returns, no QP is using the SRQ or its CQ. */
 void rove_remove_xrc_srq(struct rove_srq *srq);

@@ -63,8 +63,10 @@ static inline int rove_ring_number(struct ibv_context *ibv, uint32_t number)
 static inline int rove_query_object(struct ibv_context *context, uint16_t type,
 				    uint32_t handle, struct glue_data answer)
 {
-	const struct glue_question question = { type, ROVE_METHOD_QUERY,
-						ROVE_ATTR_HANDLE };
+	const struct glue_question question = { .object = type,
+						.method = ROVE_METHOD_QUERY,
+						.handle_attr =
+							ROVE_ATTR_HANDLE };
 
 	return glue_ask_driver(context, question, handle, answer);
 }

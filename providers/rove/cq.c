@@ -25,6 +25,10 @@ struct ibv_cq_ex *rove_create_cq_ex(struct ibv_context *context,
 	const uint64_t readable =
 		IBV_WC_STANDARD_FLAGS |
 		(rove_has_clock(context) ? GLUE_WC_WITH_TIMESTAMPS : 0);
+	const uint32_t known_flags =
+		IBV_CREATE_CQ_ATTR_SINGLE_THREADED |
+		(rove_is_on_rxe(context) ? 0 :
+					   IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN);
 	struct rove_ring_location location;
 	struct rove_cq *cq;
 	int err;
@@ -33,8 +37,7 @@ struct ibv_cq_ex *rove_create_cq_ex(struct ibv_context *context,
 		return rove_refuse_object(EINVAL, "create_cq: cqe");
 	if (attr->comp_mask &
 		    ~(IBV_CQ_INIT_ATTR_MASK_FLAGS | IBV_CQ_INIT_ATTR_MASK_PD) ||
-	    flags & ~IBV_CREATE_CQ_ATTR_SINGLE_THREADED ||
-	    attr->wc_flags & ~readable)
+	    flags & ~known_flags || attr->wc_flags & ~readable)
 		return rove_refuse_object(
 			EOPNOTSUPP, "create_cq: comp_mask, flags or wc_flags");
 
@@ -57,8 +60,7 @@ struct ibv_cq_ex *rove_create_cq_ex(struct ibv_context *context,
 	if (attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_PD)
 		cq->parent_domain = attr->parent_domain;
 	rove_hold_domain(cq->parent_domain);
-	cq->lock.is_needless = flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED ||
-			       rove_has_one_thread(cq->parent_domain);
+	cq->lock.is_needless = flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED;
 	rove_set_poll_calls(cq);
 	if (is_stamped)
 		rove_set_timestamp_calls(cq);

@@ -93,9 +93,13 @@ struct ibv_pd *rove_import_pd(struct ibv_context *context, uint32_t handle)
 	return pd ? &pd->ibv : NULL;
 }
 
-void rove_unimport_pd(struct ibv_pd *pd)
+/* It cannot fail, and so leaves alone what a parent domain still needs. */
+void rove_unimport_pd(struct ibv_pd *ibv)
 {
-	free(to_rove_pd(pd));
+	struct rove_pd *pd = to_rove_pd(ibv);
+
+	if (!pd->extended && !load_acquire(&pd->users))
+		free(pd);
 }
 
 struct ibv_td *rove_alloc_td(struct ibv_context *context,

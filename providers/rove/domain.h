@@ -26,12 +26,12 @@ static inline struct rove_pd *to_rove_pd(struct ibv_pd *ibv)
 	return container_of(ibv, struct rove_pd, ibv);
 }
 
-/* These three take NULL too. */
 static inline bool rove_has_one_thread(struct ibv_pd *pd)
 {
-	return pd && to_rove_pd(pd)->td;
+	return to_rove_pd(pd)->td;
 }
 
+/* These two take NULL too. */
 void rove_hold_domain(struct ibv_pd *pd);
 void rove_release_domain(struct ibv_pd *pd);
 

@@ -32,6 +32,9 @@ static void purge(struct rove_cq *cq, uint32_t qp_num)
 	/* Then we have the lock, and ibv_end_poll() hands the slots back. */
 	const bool is_polling = READ_ONCE(cq->poller) == pthread_self();
 
+	/* Its one thread may be another, and polling now. */
+	if (cq->lock.is_needless)
+		return;
 	if (!is_polling)
 		rove_lock(&cq->lock);
 	WRITE_ONCE(cq->ring.index, close_gaps(&cq->ring, qp_num));

@@ -6,6 +6,7 @@
 #include "cq.h"
 #include "domain.h"
 #include "send.h"
+#include "xrc.h"
 
 #define UD_OPCODES (BIT(IBV_WR_SEND) | BIT(IBV_WR_SEND_WITH_IMM))
 
@@ -79,29 +80,9 @@ struct ibv_qp *rove_adopt_qp(struct rove_qp *qp)
 						      qp->sq.ring.shared;
 
 	qp->ring_flags = ring ? &ring->flags : &no_flags;
-	rove_hold_domain(qp->glue.ibv.pd);
 	pthread_mutex_init(&qp->state_mutex, NULL);
 	rove_track_qp(qp);
 	return &qp->glue.ibv;
-}
-
-/* It has no queues, and the driver cannot answer. */
-static struct ibv_qp *create_target(struct ibv_context *context,
-				    struct ibv_qp_init_attr_ex *attr)
-{
-	struct ibv_qp_init_attr_ex wanted = { .qp_type = IBV_QPT_XRC_RECV,
-					      .qp_context = attr->qp_context };
-	struct rove_qp *qp;
-	int err;
-
-	if (!(attr->comp_mask & IBV_QP_INIT_ATTR_XRCD) || !attr->xrcd)
-		return rove_refuse_object(EINVAL, "create_qp: no XRC domain");
-	wanted.xrcd = attr->xrcd;
-	qp = calloc(1, sizeof(*qp));
-	err = qp ? glue_create_qp(context, &wanted, &qp->glue.ibv,
-				  (struct glue_data){}) :
-		   ENOMEM;
-	return err ? rove_fail(qp, err) : rove_adopt_qp(qp);
 }
 
 static void set_up_queues(struct rove_qp *qp, const struct ibv_qp_cap *cap)
@@ -162,6 +143,7 @@ struct ibv_qp *rove_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
 		unmap_rings(qp);
 		return rove_fail(qp, err);
 	}
+	rove_hold_domain(pd);
 	qp->supported_opcodes = opcodes;
 	set_up_queues(qp, &granted.cap);
 
@@ -218,7 +200,7 @@ struct ibv_qp *rove_create_qp_ex(struct ibv_context *context,
 		return rove_refuse_object(
 			EOPNOTSUPP, "create_qp: comp_mask or create_flags");
 	if (attr->qp_type == IBV_QPT_XRC_RECV)
-		return create_target(context, attr);
+		return rove_create_target(context, attr);
 	if (!(given & IBV_QP_INIT_ATTR_PD) || !attr->pd)
 		return rove_refuse_object(EINVAL, "create_qp: no PD");
 	if (given & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS &&
@@ -251,7 +233,8 @@ int rove_destroy_qp(struct ibv_qp *ibv)
 
 	rove_purge_completions(ibv);
 	unmap_rings(qp);
-	rove_release_domain(ibv->pd);
+	if (ibv->qp_type != IBV_QPT_XRC_RECV)
+		rove_release_domain(ibv->pd);
 	free(qp);
 	return 0;
 }

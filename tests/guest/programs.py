@@ -110,6 +110,7 @@ class Conversations:
         output = self.converse(command, f"{command} {self.server.address}")
         self.assertEqual(output.count("20 iters in"), 2, output)
         self.assertNotIn("invalid data", output)
+        return output
 
     def rping(self, address):
         command = f"rping -a {address} -C 5 -S 2000 -V -v"

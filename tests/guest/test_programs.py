@@ -45,11 +45,36 @@ class Paging(Conversations):
         self.perftest("write_bw", "--odp")
 
 
-class Direct(Connections, Paging, unittest.TestCase):
+class BeyondRxe(Conversations):
+    def test_pingpong_with_timestamps(self):
+        self.assertIn("Average receive completion clock cycles",
+                      self.pingpong("rc", "-t"))
+
+    def test_pingpong_in_device_memory(self):
+        self.pingpong("rc", "-j")
+
+    def test_xsrq_pingpong(self):
+        command = "ibv_xsrq_pingpong -d {device} -g 1 -n 20"
+        output = self.converse(command, f"{command} {self.server.address}")
+        self.assertEqual(output.count("success"), 2, output)
+
+    def test_xrc_over_rdma_cm(self):
+        self.opens_device_first = False
+        output = self.converse(
+            "rdma_xserver -c x", f"rdma_xclient -c x -s {self.server.address}",
+            listens_on_rdma_cm)
+        self.assertEqual(output.count(": end 0"), 2, output)
+
+    def test_perftest_xrc(self):
+        for name in ("send_bw", "write_lat", "read_bw", "atomic_bw"):
+            self.perftest(name, "-c XRC")
+
+
+class Direct(Connections, Paging, BeyondRxe, unittest.TestCase):
     pass
 
 
-class Wire(Connections, Paging, unittest.TestCase):
+class Wire(Connections, Paging, BeyondRxe, unittest.TestCase):
     server = FAR
 
 

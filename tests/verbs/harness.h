@@ -37,7 +37,7 @@ static inline bool is_debug_kernel(void)
 
 static inline bool has_atomic_write(const char *device)
 {
-	return is_rxe(device) && kernel_is_at_least(6, 2);
+	return !is_rxe(device) || kernel_is_at_least(6, 2);
 }
 
 /* For a test of what one end does by itself, as opposed to what it sends. */

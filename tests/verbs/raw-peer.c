@@ -51,6 +51,7 @@ void open_raw_peer(enum ibv_qp_type type)
 	wire = open_socket("beyond");
 	open_end(&a, (struct options){ .device = "spare0",
 				       .type = type,
+				       .more_access = ACCESS_FLUSH_GLOBAL,
 				       .tune = aim_at_raw_peer });
 	advance(&a, IBV_QPS_RTS);
 }
@@ -82,7 +83,7 @@ struct raw_packet raw_packet(uint8_t opcode, uint32_t psn)
 
 	raw_append(&packet, opcode, 1);
 	raw_append(&packet, 0xffff, 3);
-	raw_append(&packet, a.qp->qp_num, 4);
+	raw_append(&packet, receiving_qp(&a)->qp_num, 4);
 	raw_append(&packet, 1U << 31 | psn, 4);
 	return packet;
 }

@@ -12,7 +12,9 @@
 #define RAW_PSN 100
 
 enum opcode {
+	SEND_FIRST = 0x00,
 	SEND_MIDDLE = 0x01,
+	SEND_LAST = 0x02,
 	WRITE_FIRST = 0x06,
 	WRITE_MIDDLE = 0x07,
 	WRITE_LAST = 0x08,
@@ -25,9 +27,13 @@ enum opcode {
 	ACK = 0x11,
 	ATOMIC_ACK = 0x12,
 	FETCH_ADD = 0x14,
+	FLUSH = 0x1c,
+	ATOMIC_WRITE = 0x1d,
 	UC_SEND_ONLY = 0x24,
 	UD_SEND_ONLY = 0x64,
 	CONGESTION_NOTICE = 0x81,
+	/* To add to one of RC. */
+	XRC = 0xa0,
 };
 
 #define BTH_SIZE 12

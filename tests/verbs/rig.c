@@ -2,6 +2,7 @@
 /* Makes and connects the two ends. */
 #include "rig.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
 
@@ -34,6 +35,11 @@ struct ibv_context *open_device(const char *name)
 	return context;
 }
 
+static bool is_reliable(enum ibv_qp_type type)
+{
+	return type == IBV_QPT_RC || type == IBV_QPT_XRC_SEND;
+}
+
 static uint64_t usual_send_ops(enum ibv_qp_type type)
 {
 	uint64_t ops = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM;
@@ -41,21 +47,63 @@ static uint64_t usual_send_ops(enum ibv_qp_type type)
 	if (type != IBV_QPT_UD)
 		ops |= IBV_QP_EX_WITH_RDMA_WRITE |
 		       IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM;
-	if (type == IBV_QPT_RC)
+	if (is_reliable(type))
 		ops |= IBV_QP_EX_WITH_RDMA_READ |
 		       IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP |
 		       IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD;
 	return ops;
 }
 
-static void create_queues(struct end *end)
+struct ibv_xrcd *open_xrcd(struct ibv_context *context, int file, int flags)
+{
+	struct ibv_xrcd_init_attr attr = {
+		IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS, file, flags
+	};
+
+	return ibv_open_xrcd(context, &attr);
+}
+
+void create_xrc_srq(struct end *end)
+{
+	struct ibv_srq_init_attr_ex attr = {
+		.attr = { end->options.depth, end->options.max_sge, 0 },
+		.comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
+			     IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ,
+		.srq_type = IBV_SRQT_XRC,
+		.srq_context = end,
+		.pd = end->pd,
+		.xrcd = end->xrcd,
+		.cq = end->recv_cq,
+	};
+
+	end->srq = ibv_create_srq_ex(end->context, &attr);
+	CHECK(end->srq);
+	CHECK_OK(ibv_get_srq_num(end->srq, &end->srq_number));
+}
+
+static void create_target(struct end *end)
+{
+	struct ibv_qp_init_attr_ex attr = { .qp_type = IBV_QPT_XRC_RECV,
+					    .qp_context = end,
+					    .comp_mask =
+						    IBV_QP_INIT_ATTR_XRCD };
+
+	attr.xrcd = end->xrcd = open_xrcd(
+		end->context, end->options.domain_file ?: -1, O_CREAT);
+	CHECK(end->xrcd);
+	end->target = ibv_create_qp_ex(end->context, &attr);
+	CHECK(end->target);
+	create_xrc_srq(end);
+}
+
+void create_queues(struct end *end)
 {
 	const struct options *options = &end->options;
 	struct ibv_cq_init_attr_ex cq_attr = {
 		.cqe = 4 * options->depth,
 		.cq_context = end,
 		.channel = end->channel,
-		.wc_flags = IBV_WC_STANDARD_FLAGS,
+		.wc_flags = IBV_WC_STANDARD_FLAGS | options->more_wc_flags,
 		.comp_mask = options->cq_flags ? IBV_CQ_INIT_ATTR_MASK_FLAGS :
 						 0,
 		.flags = options->cq_flags,
@@ -97,6 +145,8 @@ static void create_queues(struct end *end)
 		end->cap.max_recv_wr = srq_attr.attr.max_wr;
 		end->cap.max_recv_sge = srq_attr.attr.max_sge;
 	}
+	if (options->type == IBV_QPT_XRC_SEND)
+		create_target(end);
 }
 
 void open_end(struct end *end, struct options options)
@@ -122,7 +172,7 @@ void open_end(struct end *end, struct options options)
 			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	CHECK(end->pd && end->memory != MAP_FAILED);
 	end->mr = ibv_reg_mr(end->pd, end->memory, options.memory_size,
-			     FULL_ACCESS | paging);
+			     FULL_ACCESS | paging | options.more_access);
 	CHECK(end->mr);
 	if (options.with_channel) {
 		end->channel = ibv_create_comp_channel(end->context);
@@ -157,6 +207,10 @@ void close_end(struct end *end)
 		CHECK_OK(ibv_destroy_qp(end->qp));
 	if (end->srq)
 		CHECK_OK(ibv_destroy_srq(end->srq));
+	if (end->target)
+		CHECK_OK(ibv_destroy_qp(end->target));
+	if (end->xrcd)
+		CHECK_OK(ibv_close_xrcd(end->xrcd));
 	CHECK_OK(ibv_destroy_cq(end->send_cq));
 	CHECK_OK(ibv_destroy_cq(end->recv_cq));
 	if (end->channel)
@@ -182,8 +236,7 @@ struct ibv_ah_attr path_to_peer(const struct end *end)
 
 static int transition_mask(enum ibv_qp_type type, enum ibv_qp_state state)
 {
-	const bool connected = type != IBV_QPT_UD,
-		   reliable = type == IBV_QPT_RC;
+	const bool connected = type != IBV_QPT_UD, reliable = is_reliable(type);
 	int mask = IBV_QP_STATE;
 
 	if (state == IBV_QPS_INIT)
@@ -209,12 +262,23 @@ void await_receiver_for_ever(struct ibv_qp_attr *attr)
 	attr->min_rnr_timer = 1;
 }
 
+static void advance_qp(const struct end *end, struct ibv_qp *qp,
+		       struct ibv_qp_attr *attr, enum ibv_qp_state goal)
+{
+	while (qp->state < goal) {
+		attr->qp_state = qp->state + 1;
+		CHECK_OK(ibv_modify_qp(qp, attr,
+				       transition_mask(end->options.type,
+						       attr->qp_state)));
+	}
+}
+
 void advance(struct end *end, enum ibv_qp_state goal)
 {
 	struct ibv_qp_attr attr = {
 		.port_num = 1,
 		.qkey = QKEY,
-		.qp_access_flags = REMOTE_ACCESS,
+		.qp_access_flags = REMOTE_ACCESS | end->options.more_access,
 		.ah_attr = path_to_peer(end),
 		.path_mtu = end->mtu,
 		.dest_qp_num = end->peer->qp->qp_num,
@@ -231,12 +295,12 @@ void advance(struct end *end, enum ibv_qp_state goal)
 
 	if (end->options.tune)
 		end->options.tune(&attr);
-	while (end->qp->state < goal) {
-		attr.qp_state = end->qp->state + 1;
-		CHECK_OK(ibv_modify_qp(end->qp, &attr,
-				       transition_mask(end->options.type,
-						       attr.qp_state)));
+	if (end->target) {
+		advance_qp(end, end->target, &attr, goal);
+		if (attr.dest_qp_num == end->peer->qp->qp_num)
+			attr.dest_qp_num = end->peer->target->qp_num;
 	}
+	advance_qp(end, end->qp, &attr, goal);
 	if (end->options.type == IBV_QPT_UD && !end->ah) {
 		end->ah = ibv_create_ah(end->pd, &attr.ah_attr);
 		CHECK(end->ah);
@@ -248,6 +312,8 @@ void set_state(struct end *end, enum ibv_qp_state state)
 	struct ibv_qp_attr attr = { .qp_state = state };
 
 	CHECK_OK(ibv_modify_qp(end->qp, &attr, IBV_QP_STATE));
+	if (end->target)
+		CHECK_OK(ibv_modify_qp(end->target, &attr, IBV_QP_STATE));
 }
 
 void reconnect(void)

@@ -3,7 +3,8 @@
  * Two connected QPs, each with a context and memory of its own, made through
  * the public verbs alone. `a` is on the device that ROVE_TEST_DEVICE names, or
  * rove0, and `b` on ROVE_TEST_PEER or the same. The process's exit frees them.
- * With ROVE_TEST_ON_DEMAND set, their memory is paged on demand.
+ * With ROVE_TEST_ON_DEMAND set, their memory is paged on demand. An end of type
+ * IBV_QPT_XRC_SEND also has a target QP, and an SRQ in the same domain.
  */
 #ifndef TEST_RIG_H
 #define TEST_RIG_H
@@ -29,6 +30,10 @@
 	 IBV_ACCESS_REMOTE_ATOMIC)
 #define FULL_ACCESS (IBV_ACCESS_LOCAL_WRITE | REMOTE_ACCESS)
 
+/* Younger than some of the headers that these tests are built with. */
+#define ACCESS_FLUSH_GLOBAL (1 << 8)
+#define ACCESS_FLUSH_PERSISTENT (1 << 9)
+
 /* Zero means the default. */
 struct options {
 	enum ibv_qp_type type;
@@ -43,6 +48,11 @@ struct options {
 	uint32_t max_inline;
 	uint64_t more_send_ops;
 	uint32_t cq_flags;
+	uint64_t more_wc_flags;
+	/* For the QP and the memory. */
+	int more_access;
+	/* Stands for the XRC domain, which is otherwise private. */
+	int domain_file;
 	bool on_srq;
 	bool with_channel;
 	bool stays_reset;
@@ -58,6 +68,9 @@ struct end {
 	struct ibv_cq_ex *recv_cq_ex;
 	struct ibv_srq *srq;
 	struct ibv_qp *qp;
+	struct ibv_xrcd *xrcd;
+	struct ibv_qp *target;
+	uint32_t srq_number;
 	struct ibv_qp_cap cap;
 	/* The port's, and so the path's. */
 	enum ibv_mtu mtu;
@@ -86,6 +99,18 @@ static inline uint32_t mtu_bytes(const struct end *end)
 {
 	return 128U << end->mtu;
 }
+
+static inline struct ibv_qp *receiving_qp(const struct end *end)
+{
+	return end->target ?: end->qp;
+}
+
+/* A file of -1 makes a private one. */
+struct ibv_xrcd *open_xrcd(struct ibv_context *context, int file, int flags);
+/* In the end's domain and PD, and with its receive CQ. */
+void create_xrc_srq(struct end *end);
+/* New ones, in RESET, on the context and PD that the end has by now. */
+void create_queues(struct end *end);
 
 /* For `tune`. */
 void await_receiver_for_ever(struct ibv_qp_attr *attr);

@@ -103,14 +103,32 @@ TEST(cq_features_that_the_device_lacks)
 {
 	struct ibv_context *context = open_device(near_device());
 	struct ibv_cq_init_attr_ex attr = {
-		.cqe = 1, .wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP
+		.cqe = 1, .wc_flags = IBV_WC_EX_WITH_TM_INFO
 	};
 
 	CHECK_REFUSED(ibv_create_cq_ex(context, &attr), EOPNOTSUPP);
 	attr.wc_flags = 0;
 	attr.comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS;
-	attr.flags = IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN;
+	attr.flags = 1U << 31;
 	CHECK_REFUSED(ibv_create_cq_ex(context, &attr), EOPNOTSUPP);
+}
+
+TEST(cq_that_ignores_an_overrun_loses_only_the_excess)
+{
+	judge_responder();
+	OPEN_PAIR(.depth = 2);
+	b.options.cq_flags = IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN;
+	create_queues(&b);
+	reconnect();
+	for (int i = 0; i < b.recv_cq->cqe + 5; i++) {
+		receive(&b, i, 0, 8);
+		post_simple(&a, IBV_WR_SEND, 0, 8);
+		await(a.send_cq, IBV_WC_SUCCESS);
+	}
+	for (int i = 0; i < b.recv_cq->cqe; i++)
+		CHECK_EQ(await(b.recv_cq, IBV_WC_SUCCESS).wr_id, i);
+	check_transfer(&a, 100);
+	CHECK_EQ(count_events(b.context, IBV_EVENT_CQ_ERR), 0);
 }
 
 TEST(one_event_for_each_arming)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The kernel's memory that a user can take is charged, or has a bound. */
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "paging.h"
@@ -15,17 +14,6 @@ static void leave_group(void)
 	CHECK_OK(rmdir(GROUP));
 }
 
-static int usage_file;
-
-/* After the first call it allocates nothing, and so is safe at the limit. */
-static bool has_room(void)
-{
-	char text[32] = "";
-
-	CHECK(pread(usage_file, text, sizeof(text) - 1, 0) > 0);
-	return strtoull(text, NULL, 10) < LIMIT - 4 * MIB;
-}
-
 static void enter_group(void)
 {
 	shell("echo +memory >/sys/fs/cgroup/cgroup.subtree_control");
@@ -33,14 +21,9 @@ static void enter_group(void)
 	write_number(LIMIT, GROUP "/memory.max");
 	write_number(0, GROUP "/cgroup.procs");
 	CHECK_OK(atexit(leave_group));
-	usage_file = open(GROUP "/memory.current", O_RDONLY);
-	CHECK(has_room());
 }
 
-/*
- * Each is of 16 MiB or more. The refusal kills nobody, and harms no QP. Linux
- * 7.3 frees what a failed vmalloc had got only a moment later.
- */
+/* Each is of 16 MiB or more. The refusal kills nobody, and harms no QP. */
 #define CHECK_CHARGED(create)                                                 \
 	do {                                                                  \
 		int count = 0;                                                \
@@ -50,7 +33,6 @@ static void enter_group(void)
 		while (create)                                                \
 			CHECK(++count <= 6);                                  \
 		CHECK_EQ(errno, ENOMEM);                                      \
-		AWAIT(has_room());                                            \
 		CHECK_OK(seteuid(0));                                         \
 		CHECK(count);                                                 \
 		CHECK(read_number(GROUP "/memory.current") >                  \
@@ -87,6 +69,27 @@ TEST(srqs_are_charged_to_the_cgroup)
 
 	enter_group();
 	CHECK_CHARGED(ibv_create_srq(a.pd, &attr));
+}
+
+TEST(device_memory_is_charged_to_the_cgroup)
+{
+	struct ibv_alloc_dm_attr attr = { .length = 16 * MIB };
+	struct ibv_dm *dm;
+	long long before;
+
+	enter_group();
+	OPEN_PAIR();
+	before = read_number(GROUP "/memory.current");
+	dm = ibv_alloc_dm(a.context, &attr);
+	CHECK(dm);
+	CHECK(read_number(GROUP "/memory.current") >
+	      before + 15 * (long long)MIB);
+	CHECK_OK(ibv_free_dm(dm));
+
+	write_number(before + 8 * MIB, GROUP "/memory.max");
+	CHECK_REFUSED(ibv_alloc_dm(a.context, &attr), ENOMEM);
+	check_transfer(&a, 1000);
+	CHECK_EQ(read_field(GROUP "/memory.events", "oom_kill "), 0);
 }
 
 /* All that is sent follows a gap, which nothing ever fills. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Each count that a device reports can be reached, and not passed. */
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "harness.h"
@@ -41,6 +42,13 @@ TEST(most_pds)
 	open_spare(IBV_QPT_RC);
 	CHECK_LIMIT(ibv_pd, ibv_alloc_pd(a.context), ibv_dealloc_pd,
 		    limits.max_pd);
+}
+
+TEST(most_xrc_domains)
+{
+	open_spare(IBV_QPT_RC);
+	CHECK_LIMIT(ibv_xrcd, open_xrcd(a.context, -1, O_CREAT), ibv_close_xrcd,
+		    65536);
 }
 
 TEST(most_regions)

@@ -236,7 +236,7 @@ TEST_BOTH(opcode_that_the_kernel_lacks)
 {
 	struct request request;
 
-	skip_if(has_atomic_write(near_device()), "rxe has every opcode");
+	skip_if(has_atomic_write(near_device()), "the driver has every opcode");
 
 	OPEN_PAIR();
 	check_creation_refused(IBV_QPT_RC, IBV_QP_EX_WITH_ATOMIC_WRITE);

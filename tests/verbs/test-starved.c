@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Each allocation of each verb fails once. The leak check follows the job. */
 #include <arpa/inet.h>
+#include <fcntl.h>
 
 #include "injection.h"
 #include "paging.h"
@@ -22,7 +23,7 @@ static int failures;
 		failures += !!err;                              \
 	}
 
-static void create_queues(enum ibv_qp_type type)
+static void create_starved_queues(enum ibv_qp_type type)
 {
 	struct ibv_srq_init_attr srq = { .attr = { 4, 1, 0 } };
 	struct ibv_qp_init_attr qp = { .qp_type = type,
@@ -51,7 +52,7 @@ static void open_starved(enum ibv_qp_type type, int paging)
 	PERSIST(!(a.mr = ibv_reg_mr(a.pd, a.memory, MEMORY_SIZE,
 				    FULL_ACCESS | paging)));
 	PERSIST(!ibv_alloc_mw(a.pd, IBV_MW_TYPE_2));
-	create_queues(type);
+	create_starved_queues(type);
 	advance(&a, IBV_QPS_RTS);
 	advance(&b, IBV_QPS_RTS);
 }
@@ -81,6 +82,43 @@ TEST(verbs_without_memory)
 	check_transfer(&a, 100);
 	check_transfer(&b, 100);
 	CHECK(failures > 40);
+}
+
+TEST(shared_objects_without_memory)
+{
+	struct ibv_srq_init_attr_ex srq = {
+		.attr = { 1000, 1, 0 },
+		.comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
+			     IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ,
+		.srq_type = IBV_SRQT_XRC,
+	};
+	struct ibv_qp_init_attr_ex target = {
+		.qp_type = IBV_QPT_XRC_RECV, .comp_mask = IBV_QP_INIT_ATTR_XRCD
+	};
+	struct ibv_alloc_dm_attr size = { .length = 3 * PAGE };
+	struct ibv_dm *dm;
+
+	add_spare_device();
+	prepare_injection();
+	fail_allocations(0, true);
+	OPEN_PAIR(.device = "spare0", .type = IBV_QPT_XRC_SEND,
+		  .stays_reset = true);
+	srq.pd = b.pd;
+	srq.cq = b.recv_cq;
+	PERSIST(!(srq.xrcd = target.xrcd = open_xrcd(b.context, -1, O_CREAT)));
+	PERSIST(!(b.srq = ibv_create_srq_ex(b.context, &srq)));
+	CHECK_OK(ibv_get_srq_num(b.srq, &b.srq_number));
+	PERSIST(!(b.target = ibv_create_qp_ex(b.context, &target)));
+	PERSIST(!(dm = ibv_alloc_dm(b.context, &size)));
+	PERSIST(!ibv_reg_dm_mr(b.pd, dm, 0, PAGE, IBV_ACCESS_ZERO_BASED));
+	PERSIST(!ibv_import_device(dup(b.context->cmd_fd)));
+	for (int i = 0; i < 3; i++)
+		PERSIST(ibv_rereg_mr(
+			b.mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0,
+			FULL_ACCESS | (i == 1 ? IBV_ACCESS_ON_DEMAND : 0)));
+	reconnect();
+	check_transfer(&a, 10000);
+	CHECK(failures > 20);
 }
 
 /* Past the first few, they are the RDMA core's own. */

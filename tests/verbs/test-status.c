@@ -208,21 +208,3 @@ TEST(path_mtus_that_differ)
 	receive(&b, 0, 0, 8);
 	check_refusal(IBV_WC_REM_INV_REQ_ERR, IBV_EVENT_QP_REQ_ERR);
 }
-
-TEST(atomic_write_is_refused_with_a_nak)
-{
-	skip_if(!has_atomic_write(near_device()) || is_rxe(far_device()),
-		"only a newer rxe can send that to rove");
-
-	use_builders = true;
-	OPEN_PAIR(.more_send_ops = IBV_QP_EX_WITH_ATOMIC_WRITE,
-		  .peer_device = near_device(), .stays_reset = true);
-	use_builders = false;
-	open_end(&b, (struct options){ .device = far_device() });
-	b.peer = &a;
-	reconnect();
-
-	use_builders = true;
-	post_simple(&a, IBV_WR_ATOMIC_WRITE, 0, 8);
-	await(a.send_cq, IBV_WC_REM_INV_REQ_ERR);
-}

@@ -32,6 +32,7 @@ struct ibv_send_wr *prepare(struct request *request, const struct end *end,
 				    .sg_list = &request->sge,
 				    .num_sge = 1 };
 
+	wr->qp_type.xrc.remote_srqn = end->peer->srq_number;
 	if (end->options.type == IBV_QPT_UD) {
 		wr->wr.ud.ah = end->ah;
 		wr->wr.ud.remote_qpn = end->peer->qp->qp_num;
@@ -153,6 +154,8 @@ int try_post(struct end *end, struct ibv_send_wr *wr,
 			ibv_wr_set_ud_addr(qp, wr->wr.ud.ah,
 					   wr->wr.ud.remote_qpn,
 					   wr->wr.ud.remote_qkey);
+		if (end->options.type == IBV_QPT_XRC_SEND)
+			ibv_wr_set_xrc_srqn(qp, wr->qp_type.xrc.remote_srqn);
 	}
 	return ibv_wr_complete(qp);
 }
@@ -277,7 +280,7 @@ void check_transfer(struct end *from, uint32_t length)
 	wc = await(to->recv_cq, IBV_WC_SUCCESS);
 	CHECK_EQ(wc.wr_id, serial);
 	CHECK_EQ(wc.opcode, IBV_WC_RECV);
-	CHECK_EQ(wc.qp_num, to->qp->qp_num);
+	CHECK_EQ(wc.qp_num, receiving_qp(to)->qp_num);
 	CHECK_EQ(wc.byte_len, header + length);
 	CHECK(has_pattern(to->memory + header, length, serial));
 }

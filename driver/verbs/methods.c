@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* What a process asks about objects of which it has only the handles. */
+/* The driver's own ioctl methods, for objects that processes share. */
 #define UVERBS_MODULE_NAME rove
 #include <rdma/uverbs_named_ioctl.h>
 
 #include "dm.h"
 #include "doorbell.h"
 #include "kernel-abi/commands.h"
-#include "queue.h"
+#include "xrc.h"
 
 /* The macros below name their tables after the method. */
 enum {
-	QUERY_PD = ROVE_METHOD_QUERY
-};
-enum {
-	QUERY_DM = ROVE_METHOD_QUERY
+	QUERY_PD = ROVE_METHOD_QUERY,
+	QUERY_DM = ROVE_METHOD_QUERY,
+	OPEN_QP = ROVE_METHOD_OPEN,
 };
 
 int rove_query_ucontext(struct ib_ucontext *context,
@@ -55,9 +54,29 @@ DECLARE_UVERBS_NAMED_METHOD(QUERY_DM,
 			    UVERBS_ATTR_UHW());
 ADD_UVERBS_METHODS(dm_methods, UVERBS_OBJECT_DM, &UVERBS_METHOD(QUERY_DM));
 
+static int UVERBS_HANDLER(OPEN_QP)(struct uverbs_attr_bundle *attrs)
+{
+	struct ib_udata *udata = &attrs->driver_udata;
+	struct rove_open_request request;
+
+	if (udata->inlen != sizeof(request))
+		return -EINVAL;
+	if (ib_copy_from_udata(&request, udata, sizeof(request)))
+		return -EFAULT;
+	return rove_open_target(uverbs_attr_get_obj(attrs, ROVE_ATTR_HANDLE),
+				request.qp_number);
+}
+
+DECLARE_UVERBS_NAMED_METHOD(OPEN_QP,
+			    UVERBS_ATTR_IDR(ROVE_ATTR_HANDLE, UVERBS_OBJECT_QP,
+					    UVERBS_ACCESS_WRITE, UA_MANDATORY),
+			    UVERBS_ATTR_UHW());
+ADD_UVERBS_METHODS(qp_methods, UVERBS_OBJECT_QP, &UVERBS_METHOD(OPEN_QP));
+
 const struct uapi_definition rove_methods[] = {
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &context_answer),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_PD, &pd_methods),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DM, &dm_methods),
+	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_QP, &qp_methods),
 	{},
 };

@@ -47,9 +47,25 @@ static int dealloc_xrcd(struct ib_xrcd *xrcd, struct ib_udata *udata)
 	return 0;
 }
 
+/* The stand-in's own handler would take the lock that its caller holds. */
+static void pass_event_on(struct ib_event *event, void *context)
+{
+	struct rove_qp_handle *handle = context;
+	struct ib_event copy = *event;
+	struct ib_qp *qp;
+
+	lockdep_assert_held(&handle->ib.device->qp_open_list_lock);
+	list_for_each_entry(qp, &handle->ib.open_list, open_list) {
+		copy.element.qp = qp;
+		qp->event_handler(&copy, qp->qp_context);
+	}
+}
+
 static int stand_in(struct rove_qp_handle *handle, u32 number)
 {
-	struct ib_qp_open_attr attr = { .qp_num = number,
+	struct ib_qp_open_attr attr = { .event_handler = pass_event_on,
+					.qp_context = handle,
+					.qp_num = number,
 					.qp_type = IB_QPT_XRC_TGT };
 	struct ib_qp *opened;
 

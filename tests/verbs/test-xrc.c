@@ -260,6 +260,23 @@ TEST(either_handle_moves_the_target)
 	close_end(&b);
 }
 
+TEST(each_handle_hears_the_events_of_its_target)
+{
+	struct ibv_async_event event;
+	struct end second;
+
+	OPEN_XRC(.domain_file = memory_file(0));
+	open_end(&second, b.options);
+	second.target = open_target(second.xrcd, b.target->qp_num);
+	CHECK(second.target);
+	check_srq_refused(b.srq_number ^ 1, IBV_WR_SEND);
+	event = await_event(second.context, IBV_EVENT_QP_REQ_ERR);
+	CHECK(event.element.qp == second.target);
+	ibv_ack_async_event(&event);
+	CHECK_OK(ibv_destroy_qp(second.target));
+	check_srq_refused(b.srq_number ^ 1, IBV_WR_SEND);
+}
+
 /* The kernel would report busy inodes, and then use what it has freed. */
 TEST(domain_outlives_the_mount_of_its_file)
 {

@@ -4,6 +4,7 @@
 #include <net/ipv6.h>
 #include <rdma/ib_addr.h>
 
+#include "../transport/twin.h"
 #include "group.h"
 
 #define SHORTEST (ROVE_BTH_SIZE + ROVE_ICRC_SIZE)
@@ -94,8 +95,8 @@ static enum rove_counter decode(const struct rove_envelope *envelope,
 {
 	if (size < SHORTEST || size > LONGEST)
 		return ROVE_DROP_BAD_LENGTH;
-	if (!rove_icrc_is_right(envelope, bytes, size))
-		return ROVE_DROP_BAD_ICRC;
+	if (unlikely(!rove_icrc_is_right(envelope, bytes, size)))
+		return rove_parse_twin(envelope, bytes, size, packet);
 	return rove_parse(bytes, size - ROVE_ICRC_SIZE, packet);
 }
 

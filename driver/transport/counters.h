@@ -24,6 +24,7 @@
 	X(DROP_BAD_IP_HEADER, drop_bad_ip_header)         \
 	X(DROP_BAD_LENGTH, drop_bad_length)               \
 	X(DROP_BAD_ICRC, drop_bad_icrc)                   \
+	X(DROP_FLUSH_TWIN, drop_flush_twin)               \
 	X(DROP_BAD_VERSION, drop_bad_version)             \
 	X(DROP_BAD_OPCODE, drop_bad_opcode)               \
 	X(DROP_BAD_PKEY, drop_bad_pkey)                   \

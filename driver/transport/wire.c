@@ -5,7 +5,6 @@
 #define SERVICE_SHIFT 5
 
 #define BTH_SOLICITED 0x80
-#define BTH_MIGRATED 0x40
 #define BTH_PAD_SHIFT 4
 #define BTH_VERSION 0x0f
 #define BTH_WANTS_ACK 0x80
@@ -169,9 +168,10 @@ void rove_build_headers(const struct rove_packet *packet, u8 *bytes)
 	const u8 flags = (packet->solicited ? BTH_SOLICITED : 0) |
 			 rove_padding(packet->length) << BTH_PAD_SHIFT;
 
-	put(&bytes, with_top(first_opcodes[packet->service] |
-				     operation_with(packet->traits),
-			     (flags | BTH_MIGRATED) << 16 | ROVE_DEFAULT_PKEY));
+	put(&bytes,
+	    with_top(first_opcodes[packet->service] |
+			     operation_with(packet->traits),
+		     (flags | ROVE_BTH_MIGRATED) << 16 | ROVE_DEFAULT_PKEY));
 	put(&bytes, with_top(0, packet->qp_number));
 	put(&bytes,
 	    with_top(packet->wants_ack ? BTH_WANTS_ACK : 0, packet->psn));

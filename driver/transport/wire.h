@@ -17,6 +17,8 @@
 #define ROVE_MAX_MTU 4096
 #define ROVE_24_BITS 0xffffffU
 #define ROVE_DEFAULT_PKEY 0xffff
+/* In the BTH's second byte. */
+#define ROVE_BTH_MIGRATED 0x40
 
 /* What the top three bits of an opcode mean. */
 enum rove_service {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Sends a QP's packets to the network, or straight to another QP. */
+#include "../transport/twin.h"
 #include "ah.h"
 #include "qp.h"
 
@@ -172,6 +173,22 @@ static enum rove_result send_train(struct sending *sending,
 	return result;
 }
 
+/* If it cannot leave, that is a loss like any other. */
+static noinline void send_twin(const struct sending *sending,
+			       const struct rove_route *route)
+{
+	struct rove_train train;
+
+	if (sending->whole->service != ROVE_RC || route->path.is_local ||
+	    !rove_start_train(route, ROVE_TWIN_SIZE, true, &train))
+		return;
+	rove_build_headers(sending->whole, train.packets);
+	rove_seal_twin(&train.envelope, train.packets);
+	train.size = ROVE_TWIN_SIZE;
+	train.envelope.number = 1;
+	rove_send_train(&sending->qp->device->port, route, &train);
+}
+
 /*
  * A veth or `lo` leaves a packet with the sending CPU, and one from another CPU
  * could overtake it. Only RC can mend that.
@@ -194,6 +211,7 @@ static enum rove_result transmit(struct sending *sending,
 				 const struct rove_path *path)
 {
 	struct rove_engine *engine = &sending->qp->engines[sending->side];
+	enum rove_result result;
 
 	lockdep_assert_held(&engine->lock);
 	if (!rove_is_reliable(sending->whole->service) &&
@@ -205,7 +223,11 @@ static enum rove_result transmit(struct sending *sending,
 	if (!rove_update_route(&sending->qp->device->port, &engine->route,
 			       path))
 		return lose(sending, ROVE_UNSENT_NO_ROUTE);
-	return send_train(sending, &engine->route);
+	result = send_train(sending, &engine->route);
+	if (unlikely(sending->whole->traits & ROVE_FLUSH) &&
+	    result == ROVE_DONE)
+		send_twin(sending, &engine->route);
+	return result;
 }
 
 static bool goes_directly(const struct rove_qp *qp,

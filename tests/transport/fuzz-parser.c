@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Any bytes are refused, or are a packet that we would build the same way. */
+#include "driver/transport/twin.h"
 #include "fuzz.h"
 
 static void check_rebuilt(const struct rove_packet *packet, const u8 *input)
@@ -22,6 +23,29 @@ static void check_rebuilt(const struct rove_packet *packet, const u8 *input)
 	free(rebuilt);
 }
 
+/* Only a FLUSH gets by with rxe's ICRC, and only with that. */
+static void check_twin(const struct rove_envelope *envelope, const u8 *input,
+		       u32 size)
+{
+	struct rove_packet packet;
+	u8 twin[ROVE_TWIN_SIZE];
+	bool gets_by;
+
+	gets_by = rove_parse_twin(envelope, input, size, &packet) !=
+		  ROVE_DROP_BAD_ICRC;
+	if (size != sizeof(twin)) {
+		REQUIRE(!gets_by);
+		return;
+	}
+	memcpy(twin, input, size);
+	rove_seal_twin(envelope, twin);
+	REQUIRE(!gets_by || !memcmp(twin, input, size));
+	if (rove_parse_twin(envelope, twin, size, &packet) !=
+	    ROVE_DROP_BAD_ICRC)
+		REQUIRE(packet.traits & ROVE_FLUSH &&
+			packet.service == ROVE_RC);
+}
+
 /* Whole and in two passes, it must come to the same. */
 static void check_icrc(const u8 *input, u32 size, u32 ip_size)
 {
@@ -34,6 +58,7 @@ static void check_icrc(const u8 *input, u32 size, u32 ip_size)
 	if (size < lower + ROVE_BTH_SIZE + ROVE_ICRC_SIZE)
 		return;
 	size -= lower;
+	check_twin(&envelope, packet, size);
 	covered = size - ROVE_ICRC_SIZE;
 	crc = rove_host_crc32(rove_begin_icrc(&envelope, packet, size,
 					      ROVE_BTH_SIZE),

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "network.h"
 #include "paging.h"
 
 #define WITH_FLUSH (1 << 11)
@@ -95,6 +96,24 @@ TEST(write_flush_and_commit)
 			CHECK(has_pattern(b.memory, 50008, round));
 		}
 	}
+}
+
+TEST(flush_has_a_twin_only_on_its_way_to_another_device)
+{
+	const bool is_local = !strcmp(near_device(), far_device());
+	long long twins, damaged;
+
+	judge_responder();
+	twins = counter(far_device(), "drop_flush_twin");
+	damaged = counter(far_device(), "drop_bad_icrc");
+	open_placing(IBV_QPT_RC, ACCESS_FLUSH_GLOBAL);
+	check_flush(b.mr->rkey, 0, 8, RANGE, IBV_WC_SUCCESS);
+	if (!is_local && !is_rxe(near_device()))
+		while (counter(far_device(), "drop_flush_twin") == twins)
+			usleep(1000);
+	else
+		CHECK_EQ(counter(far_device(), "drop_flush_twin"), twins);
+	CHECK_EQ(counter(far_device(), "drop_bad_icrc"), damaged);
 }
 
 /* rxe does not count them against max_rd_atomic. */

@@ -33,8 +33,8 @@ WORKLOAD_PACKAGES = ("ucx-utils", "libfabric-bin", "openmpi-bin", "nvme-cli",
                      "fio", "tcpdump", "nftables", "python3-mpi4py")
 DEBUG_PAIR = ("debug", "trixie")
 # What passes of rdma-core's suite; on rxe, as with the stock provider.
-UPSTREAM_PASSES = {("rove", "sid"): 181, ("rove", "bookworm"): 102,
-                   ("rove", "trixie"): 116,
+UPSTREAM_PASSES = {("rove", "sid"): 181, ("rove", "bookworm"): 135,
+                   ("rove", "trixie"): 156,
                    ("rxe", "sid"): 135, ("rxe", "bookworm"): 86}
 
 # The files of tests/verbs, by what they need.

@@ -143,7 +143,7 @@ class Verbs(unittest.TestCase):
     def test_flush(self):
         if not hasattr(e, "IBV_QP_EX_WITH_FLUSH"):
             self.skipTest("libibverbs has no flush")
-        if KERNEL < (6, 2) or os.path.exists("/sys/module/rdma_rove"):
+        if KERNEL < (6, 2) and not os.path.exists("/sys/module/rdma_rove"):
             with self.assertRaises(PyverbsRDMAError) as refusal:
                 self.open(e.IBV_QP_EX_WITH_FLUSH)
             self.assertEqual(refusal.exception.error_code, errno.EOPNOTSUPP)

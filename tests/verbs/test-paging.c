@@ -15,6 +15,7 @@ TEST(paging_capabilities)
 	const uint32_t ud = IBV_ODP_SUPPORT_SEND | IBV_ODP_SUPPORT_RECV |
 			    IBV_ODP_SUPPORT_SRQ_RECV;
 	const uint32_t uc = ud | IBV_ODP_SUPPORT_WRITE;
+	const uint32_t flush_and_atomic_write = 3 << 6;
 	struct ibv_device_attr_ex attr;
 
 	CHECK_OK(ibv_query_device_ex(open_device(far_device()), NULL, &attr));
@@ -23,7 +24,8 @@ TEST(paging_capabilities)
 	CHECK_EQ(attr.odp_caps.per_transport_caps.ud_odp_caps, ud);
 	CHECK_EQ(attr.odp_caps.per_transport_caps.uc_odp_caps, uc);
 	CHECK_EQ(attr.odp_caps.per_transport_caps.rc_odp_caps,
-		 uc | IBV_ODP_SUPPORT_READ | IBV_ODP_SUPPORT_ATOMIC);
+		 uc | IBV_ODP_SUPPORT_READ | IBV_ODP_SUPPORT_ATOMIC |
+			 flush_and_atomic_write);
 }
 
 static void check_placement(size_t offset, uint32_t length, unsigned int seed)

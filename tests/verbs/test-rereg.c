@@ -135,9 +135,12 @@ static void check_unchanged(int flags, void *address, int access, int err)
 TEST(pages_pinned_for_reading_gain_no_right_to_write)
 {
 	OPEN_PAIR();
+	/* Linux 6.1 cannot pin shared memory that is only readable. */
+	map_over(b.memory, MEMORY_SIZE, MAP_PRIVATE, -1);
 	fill_pattern(b.memory, 100, 1);
 	CHECK_OK(mprotect(b.memory, MEMORY_SIZE, PROT_READ));
 	b.mr = ibv_reg_mr(b.pd, b.memory, PAGE, IBV_ACCESS_REMOTE_READ);
+	CHECK(b.mr);
 	check_unchanged(ACCESS, NULL, FULL_ACCESS, EFAULT);
 	check_denied(IBV_WR_RDMA_WRITE, 0, 100);
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 cmake_minimum_required(VERSION 3.18)
-project(rove VERSION 0.3.0 LANGUAGES C)
+project(rove VERSION 0.4.0 LANGUAGES C)
 
 option(ROVE_TESTS "Offer the tests as targets, and make warnings errors" OFF)
 

@@ -50,5 +50,5 @@ module_exit(rove_exit);
 
 MODULE_DESCRIPTION("Software RDMA over Converged Ethernet (RoCEv2)");
 MODULE_LICENSE("Dual BSD/GPL");
-MODULE_VERSION("0.3.0");
+MODULE_VERSION("0.4.0");
 MODULE_ALIAS_RDMA_LINK("rove");

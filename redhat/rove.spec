@@ -11,7 +11,7 @@ rove runs RDMA verbs programs without an RDMA card. It speaks RoCEv2 on any
 Ethernet interface, and has on-demand paging and memory windows.}
 
 Name:           rove
-Version:        0.3.0
+Version:        0.4.0
 Release:        1%{?dist}
 Summary:        Software RDMA device: libibverbs provider and rovectl
 License:        GPL-2.0-only OR BSD-2-Clause
@@ -122,5 +122,5 @@ done
 %endif
 
 %changelog
-* Fri Jan 01 2027 The rove project <rove@project.invalid> - 0.3.0-1
+* Sat Jan 02 2027 The rove project <rove@project.invalid> - 0.4.0-1
 - See CHANGELOG.md.

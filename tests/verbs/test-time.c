@@ -105,6 +105,8 @@ TEST(stamps_and_clock_agree_in_a_time_namespace)
 	FILE *offsets;
 	pid_t child;
 
+	skip_if(access("/proc/self/ns/time", F_OK),
+		"the kernel has no time namespaces");
 	CHECK_OK(unshare(NEW_TIME_NAMESPACE));
 	offsets = fopen("/proc/self/timens_offsets", "w");
 	CHECK(offsets && fputs("monotonic 1000 0", offsets) > 0);

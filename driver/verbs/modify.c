@@ -206,6 +206,13 @@ int rove_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
 	if (objection.err)
 		return rove_object(ib, udata, objection);
 
+	/*
+	 * Or the core would now swap its reference to our GID, without a lock,
+	 * and two callers could put the old one twice. We need none.
+	 */
+	if (udata)
+		attr->ah_attr.ah_flags &= ~IB_AH_GRH;
+
 	if (qp->doorbell)
 		rove_ring_doorbell(qp->doorbell, qp->entry.number, false);
 	else if (rove_has_failed(&qp->transport))

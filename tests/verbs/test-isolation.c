@@ -269,3 +269,34 @@ TEST(qps_are_destroyed_in_the_middle_of_traffic)
 	OPEN_PAIR();
 	check_transfer(&a, 100);
 }
+
+static void change_gids(void)
+{
+	struct ibv_qp_init_attr init;
+	struct ibv_qp_attr attr;
+	struct ibv_global_route *route = &attr.ah_attr.grh;
+
+	CHECK_OK(ibv_query_qp(a.qp, &attr, IBV_QP_AV, &init));
+	for (int i = 0; i < 5000; i++) {
+		route->sgid_index = i % 2;
+		CHECK_OK(ibv_query_gid(a.context, 1, i % 2, &route->dgid));
+		CHECK_OK(ibv_modify_qp(a.qp, &attr, IBV_QP_AV));
+	}
+}
+
+/* The core would put a GID's reference twice, and warn as the device goes. */
+TEST(two_processes_change_a_path_at_once)
+{
+	pid_t child;
+
+	add_spare_device();
+	OPEN_PAIR(.device = "spare0");
+	set_state(&a, IBV_QPS_SQD);
+	child = fork();
+	change_gids();
+	if (!child)
+		_exit(0);
+	await_success(child);
+	reconnect();
+	check_transfer(&a, 100);
+}

@@ -11,6 +11,9 @@ struct rove_xrcd {
 	struct ib_xrcd ib;
 };
 
+/* An event is copied for each, with interrupts off. */
+#define MOST_HANDLES 1024
+
 static DEFINE_MUTEX(opening_mutex);
 
 /* The core holds the domain's inode, but lets its file system be torn down. */
@@ -68,6 +71,7 @@ static int stand_in(struct rove_qp_handle *handle, u32 number)
 					.qp_num = number,
 					.qp_type = IB_QPT_XRC_TGT };
 	struct ib_qp *opened;
+	int err = 0;
 
 	/* So that handles form no chains. */
 	lockdep_assert_held(&opening_mutex);
@@ -77,9 +81,13 @@ static int stand_in(struct rove_qp_handle *handle, u32 number)
 	opened = ib_open_qp(handle->ib.xrcd, &attr);
 	if (IS_ERR(opened))
 		return PTR_ERR(opened);
-	if (to_rove_handle(opened->real_qp)->opened) {
+	if (to_rove_handle(opened->real_qp)->opened)
+		err = -EINVAL;
+	else if (atomic_read(&opened->real_qp->usecnt) > MOST_HANDLES)
+		err = -ENOMEM;
+	if (err) {
 		ib_destroy_qp(opened);
-		return -EINVAL;
+		return err;
 	}
 	handle->opened = opened;
 	rcu_assign_pointer(handle->qp, to_rove_qp(opened->real_qp));
@@ -97,7 +105,9 @@ int rove_open_target(struct ib_qp *ib, u32 number)
 	mutex_lock(&opening_mutex);
 	err = stand_in(to_rove_handle(ib->real_qp), number);
 	mutex_unlock(&opening_mutex);
-	return err ? rove_refuse(ib->device, err, "open_qp: qp_num") : 0;
+	return err ? rove_refuse(ib->device, err,
+				 "open_qp: qp_num, or too many handles") :
+		     0;
 }
 
 const struct ib_device_ops rove_xrc_ops = {

@@ -277,6 +277,20 @@ TEST(each_handle_hears_the_events_of_its_target)
 	check_srq_refused(b.srq_number ^ 1, IBV_WR_SEND);
 }
 
+TEST(target_has_1024_handles_at_most)
+{
+	struct ibv_qp *last = NULL;
+
+	OPEN_XRC();
+	for (int i = 1; i < 1024; i++) {
+		last = open_target(b.xrcd, b.target->qp_num);
+		CHECK(last);
+	}
+	CHECK_REFUSED(open_target(b.xrcd, b.target->qp_num), ENOMEM);
+	CHECK_OK(ibv_destroy_qp(last));
+	CHECK(open_target(b.xrcd, b.target->qp_num));
+}
+
 /* The kernel would report busy inodes, and then use what it has freed. */
 TEST(domain_outlives_the_mount_of_its_file)
 {

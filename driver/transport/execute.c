@@ -207,16 +207,18 @@ static enum rove_verdict take_word(struct rove_transport *qp,
 static enum rove_verdict take_fetch(struct rove_transport *qp,
 				    const struct rove_packet *packet)
 {
+	struct rove_responder *responder = &qp->responder;
 	enum rove_verdict verdict;
 	u64 original = 0;
 
-	/* rxe sends any number of FLUSHes at once. */
-	if (!rove_can_answer(&qp->responder))
-		return packet->traits & ROVE_FLUSH ?
-			       await_answers(qp) :
-			       rove_invalid(
-				       qp,
-				       "the peer exceeds max_dest_rd_atomic");
+	/* rxe does not count its FLUSHes, and they may have taken all room. */
+	if (packet->traits & ROVE_FLUSH)
+		responder->peer_flushes = true;
+	if (!rove_can_answer(responder)) {
+		if (responder->peer_flushes)
+			return await_answers(qp);
+		return rove_invalid(qp, "the peer exceeds max_dest_rd_atomic");
+	}
 	if (packet->traits & ROVE_READ)
 		verdict = admit_read(qp, &packet->remote);
 	else if (packet->traits & ROVE_FLUSH)

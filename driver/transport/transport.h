@@ -198,6 +198,7 @@ struct rove_responder {
 	/* State, which a reset clears from here on. */
 	bool is_open;
 	bool reports_first_request;
+	bool peer_flushes;
 	u32 expected_psn;
 	u32 msn;
 	/* ROVE_SEND or ROVE_WRITE, between a message's packets. */

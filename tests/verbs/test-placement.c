@@ -125,8 +125,12 @@ TEST(many_flushes_queue_behind_a_long_read)
 		  .more_send_ops = WITH_FLUSH);
 	fill_pattern(b.memory, 4 * MIB, 1);
 	post_simple(&a, IBV_WR_RDMA_READ, 0, 4 * MIB);
+	/* The second READ is the first request to find no room. */
 	for (int i = 0; i < 60; i++)
-		CHECK_OK(post_flush(b.mr->rkey, 0, 8, GLOBAL, RANGE));
+		if (i == 15)
+			post_simple(&a, IBV_WR_RDMA_READ, 0, 8);
+		else
+			CHECK_OK(post_flush(b.mr->rkey, 0, 8, GLOBAL, RANGE));
 	for (int i = 0; i <= 60; i++)
 		await(a.send_cq, IBV_WC_SUCCESS);
 	CHECK(has_pattern(a.memory, 4 * MIB, 1));

@@ -24,13 +24,19 @@ struct rove_cq {
 	struct rove_lock lock;
 	/* The QP to ring once this is empty, or 0: ROVE_RING_PATIENTLY. */
 	uint32_t patient_qp;
-	/* The thread between ibv_start_poll() and ibv_end_poll(), or 0. */
-	pthread_t poller;
+	/* The thread between ibv_start_poll() and ibv_end_poll(), or NULL. */
+	void *poller;
 	/* What the ibv_wc_read_*() calls read. */
 	const struct ib_uverbs_wc *current;
 	SLIST_HEAD(, rove_retired_ring) retired;
 	struct ibv_pd *parent_domain;
 };
+
+/* pthread_self() would be a call, with registers saved around it. */
+static inline void *rove_this_thread(void)
+{
+	return __builtin_thread_pointer();
+}
 
 static inline struct rove_cq *to_rove_cq(struct ibv_cq *ibv)
 {

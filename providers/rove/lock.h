@@ -18,7 +18,7 @@ void rove_lock_contended(struct rove_lock *lock) __cold;
 
 static inline bool rove_trylock(struct rove_lock *lock)
 {
-	return lock->is_needless ||
+	return unlikely(lock->is_needless) ||
 	       !__atomic_exchange_n(&lock->held, 1, __ATOMIC_ACQUIRE);
 }
 

@@ -166,7 +166,7 @@ static inline int step(struct rove_cq *cq, bool is_first)
 		return ENOENT;
 	}
 	if (is_first)
-		WRITE_ONCE(cq->poller, pthread_self());
+		WRITE_ONCE(cq->poller, rove_this_thread());
 
 	WRITE_ONCE(ring->index, rove_ring_next(ring, index));
 	cq->current = entry;
@@ -204,7 +204,7 @@ static void end_poll(struct ibv_cq_ex *ex)
 {
 	struct rove_cq *cq = from_ex(ex);
 
-	WRITE_ONCE(cq->poller, 0);
+	WRITE_ONCE(cq->poller, NULL);
 	store_release(&cq->ring.shared->consumer, cq->ring.index);
 	rove_unlock(&cq->lock);
 }

@@ -30,7 +30,7 @@ static uint32_t close_gaps(const struct rove_ring *ring, uint32_t qp_num)
 static void purge(struct rove_cq *cq, uint32_t qp_num)
 {
 	/* Then we have the lock, and ibv_end_poll() hands the slots back. */
-	const bool is_polling = READ_ONCE(cq->poller) == pthread_self();
+	const bool is_polling = READ_ONCE(cq->poller) == rove_this_thread();
 
 	/* Its one thread may be another, and polling now. */
 	if (cq->lock.is_needless)

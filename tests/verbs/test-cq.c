@@ -106,6 +106,7 @@ TEST(cq_features_that_the_device_lacks)
 		.cqe = 1, .wc_flags = IBV_WC_EX_WITH_TM_INFO
 	};
 
+	judge_provider_of(near_device());
 	CHECK_REFUSED(ibv_create_cq_ex(context, &attr), EOPNOTSUPP);
 	attr.wc_flags = 0;
 	attr.comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS;

@@ -10,7 +10,8 @@
 /* The others move up to the producer, and so keep their order. */
 static uint32_t close_gaps(const struct rove_ring *ring, uint32_t qp_num)
 {
-	uint32_t from = load_acquire(&ring->shared->producer), to = from;
+	uint32_t from = load_acquire(&ring->shared->producer) & ring->mask;
+	uint32_t to = from;
 
 	while (from != ring->index) {
 		const struct ib_uverbs_wc *entry;

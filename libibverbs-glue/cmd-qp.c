@@ -43,9 +43,9 @@ int glue_create_qp(struct ibv_context *context,
 		.send_cq = attr->send_cq,
 		.recv_cq = attr->recv_cq,
 		.srq = attr->srq,
-		.mutex = PTHREAD_MUTEX_INITIALIZER,
-		.cond = PTHREAD_COND_INITIALIZER,
 	};
+	pthread_mutex_init(&qp->mutex, NULL);
+	pthread_cond_init(&qp->cond, NULL);
 	if (attr->srq)
 		wanted.max_recv_wr = wanted.max_recv_sge = 0;
 	uverbs_add_new_handle(&method, UVERBS_ATTR_CREATE_QP_HANDLE,

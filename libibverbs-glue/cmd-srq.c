@@ -11,9 +11,9 @@ int glue_create_srq(struct ibv_srq_init_attr_ex *attr, struct ibv_srq *srq,
 
 	*srq = (struct ibv_srq){ .context = context,
 				 .srq_context = attr->srq_context,
-				 .pd = attr->pd,
-				 .mutex = PTHREAD_MUTEX_INITIALIZER,
-				 .cond = PTHREAD_COND_INITIALIZER };
+				 .pd = attr->pd };
+	pthread_mutex_init(&srq->mutex, NULL);
+	pthread_cond_init(&srq->cond, NULL);
 	uverbs_add_new_handle(&method, UVERBS_ATTR_CREATE_SRQ_HANDLE,
 			      &srq->handle);
 	uverbs_add_number(&method, UVERBS_ATTR_CREATE_SRQ_USER_HANDLE,

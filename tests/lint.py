@@ -12,6 +12,7 @@ from rove_lab.host import call
 
 SPARSE = ["sparse", "-Wsparse-error", "-I.", "-D_GNU_SOURCE",
           "-DGLUE_PRIVATE_ABIS=0", '-DROVE_VERSION=""',
+          "-D__builtin_thread_pointer()=NULL",
           "-isystem", "/usr/include/libnl3"]
 PYTHON = ["/usr/bin/python3", "-m"]
 

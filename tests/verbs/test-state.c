@@ -151,7 +151,9 @@ TEST(old_error_does_not_fail_the_next_connection)
 	reconnect();
 
 	receive(&a, 1, 0, 100);
-	await(a.send_cq, IBV_WC_RNR_RETRY_EXC_ERR);
+	/* On rove, the reset has taken it out of the CQ. */
+	if (is_rxe(near_device()))
+		await(a.send_cq, IBV_WC_RNR_RETRY_EXC_ERR);
 	check_transfer(&a, 100);
 	post_simple(&b, IBV_WR_SEND, 0, 8);
 	CHECK_EQ(await(a.recv_cq, IBV_WC_SUCCESS).wr_id, 1);

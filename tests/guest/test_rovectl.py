@@ -181,7 +181,7 @@ class Commands(Conversations, WithLink):
                       "usable": True} for index, address in enumerate(
                           ["fe80::ff:fe00:1", "10.0.0.1", "2001:db8::9"])],
             "features": ["atomics", "odp", "implicit-odp", "memory-windows",
-                         "direct"],
+                         "xrc", "timestamps", "device-memory", "direct"],
             "counters": {}}])
 
         (DEVICES / 'a"\\b/direct').write_text("0")

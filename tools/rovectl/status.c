@@ -39,6 +39,10 @@ static struct abilities ask_abilities(const struct device *device)
 			    paging & IBV_ODP_SUPPORT_IMPLICIT);
 		add_feature(&abilities, "memory-windows",
 			    attr.orig_attr.max_mw);
+		add_feature(&abilities, "xrc",
+			    attr.orig_attr.device_cap_flags & IBV_DEVICE_XRC);
+		add_feature(&abilities, "timestamps", attr.hca_core_clock);
+		add_feature(&abilities, "device-memory", attr.max_dm_size);
 		add_feature(&abilities, "direct", device->copies_directly);
 	}
 	ibv_close_device(context);

@@ -65,10 +65,14 @@ static void check_flush(uint32_t rkey, size_t offset, size_t length,
 
 	CHECK_OK(post_flush(rkey, offset, length, GLOBAL, level));
 	wc = await(a.send_cq, status);
-	if (status)
-		recover();
-	else
+	if (!status) {
 		CHECK_EQ(wc.opcode, WC_FLUSH);
+		return;
+	}
+	/* rxe fails its QP only after the NAK, even if reset meanwhile. */
+	while (is_rxe(far_device()) && query_state(&b) != IBV_QPS_ERR)
+		usleep(1000);
+	recover();
 }
 
 static const enum ibv_qp_type types[] = { IBV_QPT_RC, IBV_QPT_XRC_SEND };

@@ -137,10 +137,8 @@ static uint64_t whereabouts(void)
 }
 
 /* The kernel may decline for the moment, so we insist. */
-static void check_move(int advice, size_t size)
+static void check_move(uint64_t before, int advice, size_t size)
 {
-	const uint64_t before = whereabouts();
-
 	AWAIT(!madvise(b.memory, size, advice) && whereabouts() != before);
 	CHECK(has_pattern(read_back(0, SIZE), SIZE, 1));
 	check_both_ways(2);
@@ -149,23 +147,25 @@ static void check_move(int advice, size_t size)
 TEST(migration)
 {
 	open_written();
-	check_move(MADV_SOFT_OFFLINE, PAGE);
+	check_move(whereabouts(), MADV_SOFT_OFFLINE, PAGE);
 }
 
 TEST(collapse_into_a_huge_page)
 {
+	uint64_t before;
+
 	open_written();
-	/* Or the kernel's own thread might do it first. */
-	shell("echo 600000 >/sys/kernel/mm/transparent_hugepage/khugepaged/scan_sleep_millisecs");
+	/* The advice wakes the kernel's own thread, which may do it first. */
+	before = whereabouts();
 	CHECK_OK(madvise(b.memory, HUGE_PAGE, MADV_HUGEPAGE));
-	check_move(MADV_COLLAPSE, HUGE_PAGE);
+	check_move(before, MADV_COLLAPSE, HUGE_PAGE);
 }
 
 TEST(swapping)
 {
 	add_swap();
 	open_written();
-	check_move(MADV_PAGEOUT, SIZE);
+	check_move(whereabouts(), MADV_PAGEOUT, SIZE);
 }
 
 TEST(truncation)

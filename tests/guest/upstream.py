@@ -4,9 +4,9 @@
 Usage: upstream.py FEWEST_PASSES [PART_OF_NAME]
 
 On the rove driver, a test passes, fails or gives its reason to skip. On rxe,
-one that does not pass with our provider runs again with the stock one, and
-fails here if it does better there. Each run has a process of its own, so that
-it can choose its provider and a crash takes no other test with it.
+each runs again with the stock provider, and fails here if it does better
+there. Each run has a process of its own, so that it can choose its provider
+and a crash takes no other test with it.
 """
 
 import collections
@@ -72,7 +72,7 @@ def run(name, test, provider):
 
 def main():
     fewest, wanted = int(sys.argv[1]), "".join(sys.argv[2:])
-    totals = collections.Counter()
+    totals, stock_passes = collections.Counter(), 0
     Path("/proc/sys/vm/nr_hugepages").write_text("16")
     # A test hands its children an open device, as before Python 3.14.
     multiprocessing.set_start_method("fork")
@@ -84,18 +84,22 @@ def main():
             name = name.replace("tests.", "upstream.", 1)
             ours = run(name, test, "rove")
             totals[ours] += 1
+            stock = run(name, test, "rxe") if ON_RXE else None
+            stock_passes += stock == PASSED
             if ours == PASSED:
                 print("PASS", name, flush=True)
             elif not ON_RXE:
                 if ours == FAILED:
                     print("FAIL", name, flush=True)
-            elif run(name, test, "rxe") < ours:
+            elif stock < ours:
                 print("FAIL", name, flush=True)
             else:
                 how = "skips" if ours == SKIPPED else "fails"
                 print(f"SKIP {name}: {how} with the stock provider too",
                       flush=True)
 
+    if ON_RXE:
+        print(f"{stock_passes} pass with the stock provider")
     # Or a broken guest would pass, by skipping everything.
     print(f"{totals[PASSED]} of {sum(totals.values())} pass")
     print("PASS" if totals[PASSED] >= fewest else "FAIL", "upstream.enough")

@@ -66,6 +66,8 @@ TEST(idle_qp_takes_under_4_kib_besides_its_rings)
 	long long with_two, with_one, with_none;
 
 	skip_if(is_debug_kernel(), "the debug kernel pads every object");
+	/* This uses up what earlier tests have freed, or are still freeing. */
+	slab_of_a_qp(false);
 	with_two = slab_of_a_qp(false);
 	with_one = slab_of_a_qp(true);
 	with_none = 2 * with_one - with_two;

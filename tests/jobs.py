@@ -25,7 +25,9 @@ ACROSS = "tests/guest/across"
 ROVE_PAIRS = [("newest", "sid"), ("6.1", "bookworm"), ("6.12", "trixie")]
 RXE_PAIRS = [("newest", "sid"), ("5.10", "bullseye")]
 # Without --all, the kernels share the longer jobs.
-USUAL_JOBS = {"newest": ("driver", "upstream", "programs", "memory-wire"),
+USUAL_JOBS = {"newest": ("driver", "upstream", "programs", "memory-wire",
+                         "rxe-verbs"),
+              "5.10": ("rxe-programs",),
               "6.1": ("interop", "programs", "memory", "rovectl"),
               "6.12": ("verbs", "memory-from-rxe", "mishaps", "workloads",
                        "mpi")}
@@ -163,10 +165,10 @@ def rove_jobs(kernel, userland, verbs, everything):
         return in_guest(kernel, userland, *commands, devices=devices)
 
     both_ours = f"{verbs} {BOTH_OURS}"
-    yield "verbs", guest(
-        both_ours, f"ROVE_TEST_PEER=rove1 {both_ours}",
-        "ip link set lab0 mtu 1500 && ip link set lab1 mtu 1500",
-        f"ROVE_TEST_PEER=rove1 {both_ours}", devices=2)
+    on_wire = f"ROVE_TEST_PEER=rove1 {both_ours}"
+    narrow = ["ip link set lab0 mtu 1500 && ip link set lab1 mtu 1500",
+              on_wire] * everything
+    yield "verbs", guest(both_ours, on_wire, *narrow, devices=2)
 
     one_stock = f"{verbs} {TRAFFIC} {PROTOCOL}"
     with_rxe = [f"ROVE_TEST_DEVICE=rove1 ROVE_TEST_PEER=rxe0 {one_stock}",
@@ -331,7 +333,8 @@ def all_jobs(everything):
         images.USERLANDS[1:])
     for kernel, userland in every_pair if everything else RXE_PAIRS:
         for name, job in rxe_jobs(kernel, userland, verbs, everything):
-            jobs[f"{name}/{kernel}/{userland}"] = job
+            if everything or name in USUAL_JOBS[kernel]:
+                jobs[f"{name}/{kernel}/{userland}"] = job
 
     jobs.update(installation_jobs(everything))
     jobs.update(transport_jobs(everything))
